@@ -1,0 +1,136 @@
+"""The type of one column, and the way back from the tree's numbers to the user's values."""
+
+import math
+from bisect import bisect_right
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+
+from cartlite._columns.levels import Level, LevelIndex
+
+Kind = Literal[
+    "number", "boolean", "integer", "category", "ordered", "date", "datetime", "time", "duration"
+]
+TEMPORAL = ("date", "datetime", "time", "duration")
+
+EPOCH = datetime(1970, 1, 1)
+MICROSECOND = timedelta(microseconds=1)
+DAY = timedelta(days=1) // MICROSECOND
+FIRST_INSTANT = (datetime.min - EPOCH) // MICROSECOND
+LAST_INSTANT = (datetime.max - EPOCH) // MICROSECOND
+
+
+@dataclass(frozen=True)
+class Column:
+    """The type of one column, which says how its cells became float64 numbers.
+
+    ================== =====================================================================
+    kind               the number that stands for a cell (NaN if it is missing)
+    ================== =====================================================================
+    number, boolean    the cell itself
+    integer            the cell minus `origin`; only for whole numbers that float64 merges
+    category, ordered  the cell's position in `levels`; NaN if it is not among them
+    date, datetime     microseconds since 1970-01-01, minus `origin`
+    time, duration     microseconds (since midnight), minus `origin`
+    ================== =====================================================================
+
+    Attributes
+    ----------
+    kind : str
+        One of the above. Only "category" splits on subsets; the rest split on a threshold.
+    levels : tuple
+        For "category", the training values sorted by type and value; for "ordered", the declared
+        values in their order. Each is a str, bool, int, float, bytes, date, datetime, time or
+        timedelta, and a column may mix them.
+    origin : int
+        What was subtracted to keep close values apart. It is 0 unless the kind is "integer" or
+        `nanoseconds` is set.
+    zoned : bool
+        Whether a datetime column had a time zone. Its instants are then counted and shown in UTC.
+    nanoseconds : bool
+        Whether any training value had digits below a microsecond. If not, such digits are dropped.
+    """
+
+    kind: Kind = "number"
+    levels: tuple[Level, ...] = ()
+    origin: int = 0
+    zoned: bool = False
+    nanoseconds: bool = False
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether cells stand for themselves, so that thresholds are in the user's own units."""
+        return self.kind in ("number", "boolean")
+
+    @property
+    def has_levels(self) -> bool:
+        """Whether cells are positions in `levels`."""
+        return self.kind in ("category", "ordered")
+
+    @cached_property
+    def index(self) -> LevelIndex:
+        """The position of each level."""
+        return LevelIndex(self.levels)
+
+    def decode(self, number: float) -> Any:
+        """Return the user's value for an encoded value, or None for NaN.
+
+        It is a float, bool, int, level, date, datetime (in UTC if `zoned`), time or timedelta.
+        Python's types stop at microseconds, so with `nanoseconds` it is a ``numpy.datetime64``
+        (in UTC if `zoned`) or a ``numpy.timedelta64`` (since midnight, for a time).
+        """
+        if math.isnan(number):
+            return None
+        if self.kind == "number":
+            return float(number)
+        return self._value(self._nearest_step(number))
+
+    def bound(self, threshold: float) -> Any:
+        """Return the greatest value that a finite threshold sends left, typed as in `decode`.
+
+        ``x <= bound`` then routes as the model does, for every `x` at the column's resolution:
+        any float for numbers, 1 for integers, a level for ordered columns, a day for dates, and a
+        microsecond (a nanosecond, with `nanoseconds`) for datetimes, times and durations.
+        """
+        if self.kind == "number":
+            return float(threshold)
+        # Far from the origin, many steps round to one float: search all that might.
+        nearest = self._nearest_step(threshold)
+        reach = math.ceil(2 * math.ulp(threshold) / self._step) + 1
+        steps = range(nearest - reach, nearest + reach + 1)
+        return self._value(steps[bisect_right(steps, float(threshold), key=self._number) - 1])
+
+    @cached_property
+    def _step(self) -> Fraction:
+        """The resolution, in encoded units. The column's values are whole numbers of steps."""
+        return Fraction(DAY if self.kind == "date" else 1, 1000 if self.nanoseconds else 1)
+
+    def _nearest_step(self, number: float) -> int:
+        return round((Fraction(float(number)) + self.origin) / self._step)
+
+    def _number(self, steps: int) -> float:
+        whole, part = divmod(steps * self._step.numerator, self._step.denominator)
+        return float(whole - self.origin) + part / self._step.denominator
+
+    def _value(self, steps: int) -> Any:
+        if self.has_levels:
+            return self.levels[min(max(steps, 0), len(self.levels) - 1)]
+        if self.kind not in TEMPORAL:
+            return steps > 0 if self.kind == "boolean" else steps
+        if self.nanoseconds:
+            return (np.datetime64 if self.kind == "datetime" else np.timedelta64)(steps, "ns")
+        microseconds = steps * self._step.numerator
+        if self.kind == "duration":
+            return microseconds * MICROSECOND
+        moment = EPOCH + min(max(microseconds, FIRST_INSTANT), LAST_INSTANT) * MICROSECOND
+        if self.kind == "datetime":
+            return moment.replace(tzinfo=UTC if self.zoned else None)
+        return moment.date() if self.kind == "date" else moment.time()
+
+
+NUMBER = Column()
+BOOLEAN = Column("boolean")

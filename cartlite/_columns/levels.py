@@ -1,0 +1,104 @@
+"""Category levels: one plain Python value for each, whichever library or dtype held it."""
+
+import math
+from collections.abc import Collection, Iterable
+from datetime import UTC, date, datetime, time, timedelta
+from decimal import Decimal
+from enum import Enum
+from numbers import Real
+from typing import Any, TypeAlias
+
+import numpy as np
+
+Level: TypeAlias = str | bool | int | float | bytes | date | datetime | time | timedelta
+
+# Values of one family can be compared with each other. The names appear in error messages.
+FAMILIES: dict[type, str] = {
+    str: "text",
+    bool: "numbers",
+    int: "numbers",
+    float: "numbers",
+    bytes: "bytes",
+    date: "dates",
+    datetime: "dates",
+    time: "times of day",
+    timedelta: "durations",
+}
+ZONED = "dates with a time zone"
+
+
+def is_scalar(cell_type: type) -> bool:
+    """Return whether cells of a type are single values that can be told apart by their text."""
+    if issubclass(cell_type, str | bytes | Real | Enum | None):
+        return True
+    has_text = cell_type.__str__ is not object.__str__ or cell_type.__name__ == "NAType"
+    return has_text and not issubclass(cell_type, Collection | complex)
+
+
+def as_level(cell: Any) -> Level | None:
+    """Return the level that a single value stands for, or None if it is missing.
+
+    Equal values give one level: 3.0 is 3, midnight is its date, and zoned instants are in UTC.
+    Types with no plain counterpart, such as intervals and UUIDs, are known by their text.
+    """
+    if type(cell) in (str, int, bool, date):
+        return cell
+    if cell is None or type(cell).__name__ == "NAType" or cell != cell:
+        return None
+    match cell:
+        case Enum():
+            return as_level(cell.value)
+        case np.datetime64() | np.timedelta64():
+            return as_level(cell.astype(f"{cell.dtype.char}8[us]").item())
+        case np.bool_() | np.integer() | np.bytes_():
+            return cell.item()
+        case Real() | Decimal():
+            number: Any = cell
+            return int(number) if math.isfinite(number) and number == int(number) else float(number)
+        case datetime() if cell.tzinfo:
+            instant = cell.astimezone(UTC)
+            return datetime.combine(instant.date(), instant.time(), UTC)
+        case datetime():
+            at_midnight = cell.time() == time()
+            return cell.date() if at_midnight else datetime.combine(cell.date(), cell.time())
+        case timedelta():
+            return timedelta(cell.days, cell.seconds, cell.microseconds)
+        case time() if not cell.tzinfo:
+            return cell
+        case bytes():
+            return bytes(cell)
+    return as_level(cell.to_timestamp()) if hasattr(cell, "to_timestamp") else str(cell)
+
+
+def family(level: Level) -> str:
+    """Return what sort of value a level is."""
+    return ZONED if getattr(level, "tzinfo", None) else FAMILIES[type(level)]
+
+
+def sort_levels(levels: Iterable[Level | None]) -> tuple[Level, ...]:
+    """Return the distinct levels in an order that depends on their values alone."""
+    distinct: set[Any] = set(levels) - {None}
+    if set(map(type, distinct)) == {str}:
+        return tuple(sorted(distinct))
+    distinct -= _spellings(distinct).keys()
+    return tuple(sorted(distinct, key=_sort_key))
+
+
+def _sort_key(level: Level) -> tuple[str, Any]:
+    return family(level), level.isoformat() if isinstance(level, date) else level
+
+
+def _spellings(levels: Iterable[Level]) -> dict[str, Level]:
+    """Return the text of each number: readers that guess types in chunks give both 7 and "7"."""
+    return {str(level): level for level in levels if family(level) == "numbers"}
+
+
+class LevelIndex:
+    """The position of each level of a column, and the sorts of value that the column holds."""
+
+    def __init__(self, levels: tuple[Level, ...]) -> None:
+        self.families = set(map(family, levels))
+        self.position: dict[Any, float] = {level: float(at) for at, level in enumerate(levels)}
+        if self.families >= {"text", "numbers"}:
+            for text, number in _spellings(levels).items():
+                self.position.setdefault(text, self.position[number])
