@@ -52,7 +52,8 @@ def _shapes() -> Iterator[Workload]:
         yield _row(f"shape-{values}-values-{task}", (2.5, 5), fit, table)
     yield _row("shape-wide", (3, 6), fit, partial(continuous, 1_000, 5_000))
     yield _row("shape-100-classes", (3, 6), fit, partial(continuous, 50_000, classes=100))
-    yield _row("shape-sparse", (1, 3), fit, data.mostly_zero)
+    for depth, max_depth in {"full": None, "depth30": 30}.items():
+        yield _row(f"shape-sparse-{depth}", (1, 3), fit, data.mostly_zero, max_depth=max_depth)
     yield _row("shape-chain-4000", (), fit, partial(data.chain, 4_000))
     table, match = partial(data.chain, 500, 200_000), matches.fit_chain_beside_finished_rows
     yield _row("shape-chain-finished-rows", (1 / 3,), match, table, depth=500)
@@ -106,7 +107,7 @@ def _predicting() -> Iterator[Workload]:
     for depth, max_depth in DEPTHS.items():
         yield row(f"predict-1000-{depth}", (0.7, 1.5), rows=1_000, max_depth=max_depth)
     yield row("predict-path", (0.7, 1.5), method="decision_path", rows=100_000)
-    yield row("predict-sparse", (), table=data.mostly_zero, rows=20_000)
+    yield row("predict-sparse", (), table=data.mostly_zero, rows=20_000, max_depth=100)
 
 
 def _exports() -> Iterator[Workload]:
