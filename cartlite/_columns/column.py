@@ -3,7 +3,7 @@
 import math
 from bisect import bisect_right
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, Literal
@@ -76,6 +76,26 @@ class Column:
         """The position of each level."""
         return LevelIndex(self.levels)
 
+    def from_origin(self, whole: Any, thousandths: Any = None) -> Any:
+        """Return ``whole - origin + thousandths / 1000`` in floats, for numbers or arrays."""
+        if self.origin and np.asarray(whole).dtype.kind != "f":
+            # Each half of an integer is exact in float64, so nothing overflows or rounds twice.
+            wide = whole + np.uint32(0) if isinstance(whole, np.ndarray) else whole
+            high, low = divmod(self.origin, 2**32)
+            number = ((wide >> 32) - float(high)) * 2**32 + ((wide & (2**32 - 1)) - float(low))
+        else:
+            number = whole - np.float64(self.origin)
+        return number if thousandths is None else number + thousandths / 1000
+
+    def from_microseconds(self, microseconds: int) -> date | time | timedelta:
+        """Return the value of a temporal column that lies a given time after its zero."""
+        if self.kind == "duration":
+            return microseconds * MICROSECOND
+        moment = EPOCH + min(max(microseconds, FIRST_INSTANT), LAST_INSTANT) * MICROSECOND
+        if self.kind == "datetime":
+            return moment.replace(tzinfo=UTC if self.zoned else None)
+        return moment.date() if self.kind == "date" else moment.time()
+
     def decode(self, number: float) -> Any:
         """Return the user's value for an encoded value, or None for NaN.
 
@@ -113,8 +133,7 @@ class Column:
         return round((Fraction(float(number)) + self.origin) / self._step)
 
     def _number(self, steps: int) -> float:
-        whole, part = divmod(steps * self._step.numerator, self._step.denominator)
-        return float(whole - self.origin) + part / self._step.denominator
+        return self.from_origin(*divmod(steps * self._step.numerator, self._step.denominator))
 
     def _value(self, steps: int) -> Any:
         if self.has_levels:
@@ -123,13 +142,7 @@ class Column:
             return steps > 0 if self.kind == "boolean" else steps
         if self.nanoseconds:
             return (np.datetime64 if self.kind == "datetime" else np.timedelta64)(steps, "ns")
-        microseconds = steps * self._step.numerator
-        if self.kind == "duration":
-            return microseconds * MICROSECOND
-        moment = EPOCH + min(max(microseconds, FIRST_INSTANT), LAST_INSTANT) * MICROSECOND
-        if self.kind == "datetime":
-            return moment.replace(tzinfo=UTC if self.zoned else None)
-        return moment.date() if self.kind == "date" else moment.time()
+        return self.from_microseconds(steps * self._step.numerator)
 
 
 NUMBER = Column()

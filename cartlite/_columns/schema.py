@@ -1,18 +1,37 @@
 """What a model remembers about the columns of its training table."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils import check_array
 
 from cartlite._columns.column import NUMBER, Column
+from cartlite._columns.errors import raise_faults
+from cartlite._columns.matrix import (
+    Faults,
+    encode_few_rows,
+    encode_matrix,
+    find_infinities,
+    learn_matrix,
+)
 from cartlite._columns.record import read_column, write_column
+from cartlite._columns.table import BLOCK_CELLS, Table
+from cartlite._columns.validation import (
+    as_csr,
+    as_table,
+    check_names,
+    read_choice,
+    read_labels,
+    read_names,
+)
 
 Matrix: TypeAlias = np.ndarray | sparse.csr_array
+
+_FEW_ROWS = 32
+_REAL_CODES = "?efd" + np.typecodes["AllInteger"]
 
 
 @dataclass(frozen=True)
@@ -38,18 +57,106 @@ class Schema:
 
     @classmethod
     def learn(cls, X: Any, categorical_features: Any, owner: str) -> tuple["Schema", Matrix]:
-        """Return the schema of a training table, and the table as numbers."""
-        X = check_array(X, accept_sparse="csr", ensure_all_finite="allow-nan", estimator=owner)
-        return cls(X.shape[1]), sparse.csr_array(X) if sparse.issparse(X) else X
+        """Check a training table, and return its schema and its cells as numbers.
 
-    def blocks(self, X: Any, owner: str) -> Iterator[Matrix]:
-        """Yield a table to predict on as numbers, in consecutive blocks of rows."""
-        X = check_array(X, accept_sparse="csr", ensure_all_finite=False, estimator=owner)
-        yield sparse.csr_array(X) if sparse.issparse(X) else X
+        The matrix is a contiguous float64 or float32 array, or a canonical float64 CSR array. It
+        may share memory with `X`. `owner` is the estimator's name, for messages.
+        """
+        table = as_table(X, owner, all_digits=True)
+        labels = table.labels() if isinstance(table, Table) else None
+        names = read_names(labels)
+        listed = read_choice(categorical_features, table.shape[1], names)
+        typed: dict[int, Column] = {}
+        faults: Faults = {}
+        if not isinstance(table, Table):
+            if listed:
+                raise ValueError(
+                    "categorical_features cannot be used with a sparse X. Pass a dense table, or "
+                    "one-hot encode the categorical columns."
+                )
+            matrix = table
+        elif not listed and (stored := table.to_sparse()) is not None:
+            matrix = as_csr(stored, owner)
+        else:
+            typed, matrix = learn_matrix(table, listed, faults)
+        schema = cls(table.shape[1], names, typed, None if names else read_labels(labels))
+        raise_faults(faults | find_infinities(matrix), schema.name, owner)
+        return schema, matrix
+
+    def blocks(self, X: Any, owner: str) -> Iterable[Matrix]:
+        """Check a table to predict on, and return it as numbers in consecutive blocks of rows.
+
+        An array that needs no encoding is its own single block, whatever its real dtype and
+        strides. Other dense tables are converted a block at a time, as the result is iterated.
+        """
+        if (
+            type(X) is np.ndarray
+            and self._width_of_plain_arrays == X.shape[1:]
+            and X.dtype.char in _REAL_CODES
+            and len(X)
+        ):
+            return (X,)
+        table = self._checked(X, owner)
+        height = max(_FEW_ROWS, BLOCK_CELLS // self.n_features)
+        starts = range(0, table.shape[0], height)
+        if not isinstance(table, Table):
+            if not self._coded:
+                return (table,)
+            return (self._encode(Table(table[at : at + height].toarray()), owner) for at in starts)
+        if len(starts) == 1 or (not (table.is_frame or self._coded or table.non_numeric())):
+            return (self._encode(table, owner),)
+        return (self._encode(table.rows(at, at + height), owner) for at in starts)
 
     def encode(self, X: Any, owner: str) -> Matrix:
-        """Return a whole table to predict on as numbers."""
-        return next(self.blocks(X, owner))
+        """Check a table to predict on, and return all of it as numbers."""
+        blocks = list(self.blocks(X, owner))
+        return blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
+
+    def _checked(self, X: Any, owner: str) -> Table | sparse.csr_array:
+        table = as_table(X, owner, self._needs_all_digits)
+        labels = table.labels() if isinstance(table, Table) else None
+        if labels is None or tuple(labels) != self.names:
+            names = read_names(labels)
+            check_names(self.names, names, owner)
+            # Other labels are not feature names, but the same ones in a new order are a mistake.
+            given = read_labels(labels) if self.labels and not names else None
+            if given and self.labels and set(given) == set(self.labels):
+                check_names(self.labels, given, owner)
+        if table.shape[1] != self.n_features:
+            raise ValueError(
+                f"X has {table.shape[1]} features, but {owner} is expecting {self.n_features} "
+                "features as input."
+            )
+        if isinstance(table, Table) and table.shape[0] > _FEW_ROWS:
+            stored = table.to_sparse()
+            return table if stored is None else as_csr(stored, owner)
+        return table
+
+    def _encode(self, table: Table, owner: str) -> np.ndarray:
+        faults: Faults = {}
+        few = table.shape[0] <= _FEW_ROWS and not self._needs_all_digits
+        matrix = (encode_few_rows if few else encode_matrix)(table, self._coded, faults)
+        raise_faults(faults, self.name, owner)
+        return matrix
+
+    @cached_property
+    def _coded(self) -> dict[int, Column]:
+        return {at: column for at, column in self.typed.items() if not column.is_plain}
+
+    @cached_property
+    def _width_of_plain_arrays(self) -> tuple[int] | None:
+        """The trailing shape of the arrays that can pass with no conversion and no warning."""
+        return None if self.names or self._coded else (self.n_features,)
+
+    @cached_property
+    def _needs_all_digits(self) -> bool:
+        """Whether nanoseconds, or integers that float64 would round, matter in any column."""
+        return any(
+            column.nanoseconds
+            or column.kind == "integer"
+            or any(type(level) is int and abs(level) >= 2**53 for level in column.levels)
+            for column in self._coded.values()
+        )
 
     def column(self, position: int) -> Column:
         """Return the type of a column."""

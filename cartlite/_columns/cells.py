@@ -1,0 +1,226 @@
+"""One column's cells, in the two forms to which every library's columns are reduced.
+
+`Values` are numbers and times in a NumPy array. `Codes` are anything else: each distinct value
+once, and its position for each row, so that Python only ever loops over distinct values.
+"""
+
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, timedelta
+from decimal import Decimal
+from itertools import count
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from cartlite._columns.column import DAY, EPOCH, MICROSECOND, TEMPORAL, Column, Kind
+from cartlite._columns.errors import CellTypeError, ColumnError
+from cartlite._columns.levels import Level, as_level, family, is_scalar
+
+_NUMBER_TYPES = {float, int, Decimal, np.float64, np.float32, np.int64, np.int32, type(None)}
+_KINDS: dict[type, Kind] = {date: "date", time: "time", timedelta: "duration"}
+
+
+@dataclass
+class Values:
+    """Cells that have an order of their own.
+
+    `data` holds numbers, or whole microseconds for the temporal kinds, whose further digits (0 to
+    999) are in `nanoseconds`. Floats mark their gaps with NaN; other data needs `missing`.
+    """
+
+    kind: Kind
+    data: np.ndarray
+    missing: np.ndarray | None = None
+    nanoseconds: np.ndarray | None = None
+    zoned: bool = False
+
+    @property
+    def present(self) -> np.ndarray:
+        """Which cells are not missing."""
+        return self.data == self.data if self.missing is None else ~self.missing
+
+    def take(self, codes: np.ndarray) -> "Values":
+        """Return the cells at some positions, where -1 gives a missing cell."""
+        data = np.append(self.data, self.data.dtype.type(0))[codes]
+        missing = np.append(~self.present, True)[codes]
+        nanoseconds = None if self.nanoseconds is None else np.append(self.nanoseconds, 0)[codes]
+        return Values(self.kind, data, missing, nanoseconds, self.zoned)
+
+    def as_values(self) -> "Values":
+        """Return the cells as they are."""
+        return self
+
+    def as_codes(self) -> "Codes":
+        """Return the cells as categories."""
+        present = self.present
+        codes = np.full(len(present), -1)
+        distinct, codes[present] = np.unique(self.data[present], return_inverse=True)
+        values = distinct.tolist()
+        if self.kind in TEMPORAL:
+            values = list(map(Column(self.kind, zoned=self.zoned).from_microseconds, values))
+        return Codes(codes, values, "category")
+
+
+@dataclass
+class Codes:
+    """Cells as positions in `values`, or -1 where they are missing.
+
+    Values may be unused, missing or equal to each other. `source` is the sort of column they came
+    from; "strings" is a NumPy array of strings, in which even numbers are text.
+    """
+
+    codes: np.ndarray
+    values: list[Any]
+    source: Literal["objects", "strings", "category", "ordered"] = "objects"
+
+    def counts(self) -> np.ndarray:
+        """Return the number of rows that hold each value."""
+        return np.bincount(np.add(self.codes, 1, dtype=np.intp), minlength=len(self.values) + 1)[1:]
+
+    def levels(self) -> list[Level | None]:
+        """Return the level of each value."""
+        types = set(map(type, self.values))
+        if types <= {str}:
+            return self.values
+        for cell_type in types:
+            if not is_scalar(cell_type):
+                raise CellTypeError(cell_type)
+        return list(map(as_level, self.values))
+
+    def used_levels(self) -> list[Level | None]:
+        """Return the level of each value, or None if no row holds it."""
+        levels = self.levels()
+        if self.source in ("objects", "strings"):
+            return levels
+        return [level if n else None for level, n in zip(levels, self.counts(), strict=True)]
+
+    def as_codes(self) -> "Codes":
+        """Return the cells as they are."""
+        return self
+
+    def as_values(self) -> Values | None:
+        """Return the cells as numbers or times, or None if they are not all of one such sort."""
+        if self.source == "strings":
+            with suppress(ValueError):
+                return Values("number", np.array(self.values, float)).take(self.codes)
+        levels = self.used_levels()
+        families = families_of(levels)
+        if len(families) > 1 or families & {"text", "bytes"}:
+            return None
+        missing = np.array([level is None for level in levels], bool)
+        if families <= {"numbers"}:
+            return _read_numbers(levels, missing).take(self.codes)
+        return _read_times(self.values, levels, missing).take(self.codes)
+
+
+Cells: TypeAlias = Values | Codes
+
+
+def families_of(levels: list[Level | None]) -> set[str]:
+    """Return the sorts of value among some levels."""
+    if set(map(type, levels)) == {str}:
+        return {"text"}
+    return {family(level) for level in levels if level is not None}
+
+
+def is_exact(numbers: np.ndarray) -> bool:
+    """Return whether numbers are all so small that float64 keeps every integer among them."""
+    return not (np.abs(numbers) >= 2.0**53).any()
+
+
+def read_array(array: np.ndarray, missing: np.ndarray | None = None) -> Cells:
+    """Return the cells of a 1-D array of any dtype. `missing` marks gaps among integers."""
+    match array.dtype.kind:
+        case "f":
+            return Values("number", array)
+        case "i" | "u":
+            return Values("number", array, missing)
+        case "b":
+            return Values("boolean", array, missing)
+        case "M":
+            in_days = np.datetime_data(array.dtype)[0] in ("Y", "M", "W", "D")
+            return read_clock(array, "date" if in_days else "datetime")
+        case "m":
+            return read_clock(array, "duration")
+        case "U" | "S" | "T":
+            return Codes(*_factorize(array.tolist()), "strings")
+    return read_objects(array.tolist())
+
+
+def read_clock(array: np.ndarray, kind: Kind, zoned: bool = False) -> Values:
+    """Return the cells of a datetime64 or timedelta64 array of any unit."""
+    missing, letter = np.isnat(array), array.dtype.char
+    if np.datetime_data(array.dtype)[0] not in ("ns", "ps", "fs", "as"):
+        microseconds = array.astype(f"{letter}8[us]", copy=False).view(np.int64)
+        return Values(kind, microseconds, missing, zoned=zoned)
+    nanoseconds = array.astype(f"{letter}8[ns]", copy=False).view(np.int64)
+    microseconds = nanoseconds // 1000
+    return Values(kind, microseconds, missing, nanoseconds - microseconds * 1000, zoned)
+
+
+def read_objects(cells: list[Any]) -> Cells:
+    """Return the cells of a list of Python objects."""
+    # The first cells spare most text a pass over all the types.
+    if all(_NUMBER_TYPES.issuperset(map(type, some)) for some in (cells[:100], cells)):
+        with suppress(OverflowError):
+            numbers = np.array(cells, float)
+            if is_exact(numbers) and not np.isnan(numbers).all():
+                return Values("number", numbers)
+    return Codes(*_factorize(cells))
+
+
+def _factorize(cells: list[Any]) -> tuple[np.ndarray, list[Any]]:
+    code_of: dict[Any, int] = defaultdict(count().__next__)
+    try:
+        codes = np.fromiter(map(code_of.__getitem__, cells), np.intp, len(cells))
+    except TypeError:
+        odd = next((cell for cell in cells if not is_scalar(type(cell))), None)
+        if odd is None:
+            return np.arange(len(cells)), cells  # single values, though not hashable
+        raise CellTypeError(type(odd)) from None
+    return codes, list(code_of)
+
+
+def _read_numbers(levels: list[Any], missing: np.ndarray) -> Values:
+    types = set(map(type, levels)) - {type(None)}
+    numbers = [level or 0 for level in levels]
+    if types == {bool}:
+        return Values("boolean", np.array(numbers, bool), missing)
+    for dtype in (np.int64, np.uint64, np.float64) if types == {int} else (np.float64,):
+        with suppress(OverflowError):
+            return Values("number", np.array(numbers, dtype), missing)
+    raise ColumnError("holds a number too large for float64. Rescale it.")
+
+
+def _read_times(cells: list[Any], levels: list[Any], missing: np.ndarray) -> Values:
+    """Return temporal objects as `Values`. Their levels are uniform, but lack nanoseconds."""
+    example = levels[missing.argmin()]
+    kind = _KINDS.get(type(example), "datetime")
+    if kind == "date" and any(
+        type(cell) is not date for cell, gap in zip(cells, missing, strict=True) if not gap
+    ):
+        kind = "datetime"
+    microseconds = np.array([0 if level is None else _microseconds(level) for level in levels])
+    nanoseconds = np.array([_nanoseconds(cell) for cell in cells])
+    zoned = getattr(example, "tzinfo", None) is not None
+    return Values(kind, microseconds, missing, nanoseconds, zoned)
+
+
+def _microseconds(level: date | time | timedelta) -> int:
+    match level:
+        case datetime():
+            return (level - (EPOCH.replace(tzinfo=UTC) if level.tzinfo else EPOCH)) // MICROSECOND
+        case date():
+            return (level - EPOCH.date()).days * DAY
+        case time():
+            return _microseconds(datetime.combine(EPOCH, level))
+    return min(max(level // MICROSECOND, 1 - 2**63), 2**63 - 1)
+
+
+def _nanoseconds(cell: Any) -> int:
+    if isinstance(cell, np.datetime64 | np.timedelta64):
+        return int(cell.astype(np.int64)) % 1000 if np.datetime_data(cell.dtype)[0] == "ns" else 0
+    digits = getattr(cell, "nanosecond", 0) or getattr(cell, "nanoseconds", 0)
+    return digits if isinstance(digits, int) else 0  # NaT's are NaN

@@ -1,0 +1,135 @@
+"""Whole tables as matrices: numeric columns in bulk, and the others one at a time."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from cartlite._columns.column import BOOLEAN, NUMBER, Column
+from cartlite._columns.encoding import encode_column, infinity_error, learn_column
+from cartlite._columns.errors import ColumnError
+from cartlite._columns.table import Table
+
+Faults = dict[int, ColumnError]
+
+_REAL = frozenset({float, int, bool})
+_LOOKED_UP = _REAL | {str}
+
+
+def learn_matrix(
+    table: Table, listed: set[int] | None, faults: Faults
+) -> tuple[dict[int, Column], np.ndarray]:
+    """Return the columns of a training table that are not plain numbers, and its matrix.
+
+    `listed` holds the categorical columns, or is None if their types decide.
+    """
+    singly = set(table.non_numeric()) | (listed or set())
+    with np.errstate(over="ignore"):  # a long double may become infinite, which is reported
+        matrix = table.copy_numbers(singly) if singly else _as_contiguous_floats(table.numbers())
+    rounded = _rounded_integers(table, matrix)
+    if rounded and not singly:
+        matrix = np.array(matrix, np.float64, order="F")
+
+    # The type of an array says nothing about any one of its columns.
+    booleans = np.flatnonzero(table.letters == "b").tolist() if table.is_frame else []
+    typed = dict.fromkeys(booleans, BOOLEAN)
+    for position in sorted(singly | rounded):
+        try:
+            categorical = None if listed is None else position in listed
+            column, matrix[:, position] = learn_column(table.column(position), categorical)
+        except ColumnError as fault:
+            faults[position], matrix[:, position] = fault, 0
+            continue
+        if column != NUMBER:
+            typed[position] = column
+    return typed, matrix
+
+
+def find_infinities(matrix: np.ndarray | sparse.csr_array) -> Faults:
+    """Return the fault of each column that holds an infinite value."""
+    if isinstance(matrix, np.ndarray):
+        infinite = np.isinf(matrix)
+        positions = infinite.any(axis=0).nonzero()[0] if infinite.any() else np.empty(0, int)
+    else:
+        positions = matrix.indices[np.isinf(matrix.data)]
+    return dict.fromkeys(positions.tolist(), infinity_error())
+
+
+def encode_matrix(table: Table, coded: dict[int, Column], faults: Faults) -> np.ndarray:
+    """Return a table to predict on as numbers, given its columns that are not plain."""
+    singly = coded.keys() | table.non_numeric()
+    if not singly:
+        return _at_most_double(table.numbers())
+    matrix = table.copy_numbers(singly)
+    _encode_columns(table, coded, singly, matrix, faults)
+    return matrix
+
+
+def encode_few_rows(table: Table, coded: dict[int, Column], faults: Faults) -> np.ndarray:
+    """Return what `encode_matrix` would, without its fixed cost for each column.
+
+    Plain numbers and known levels are looked up cell by cell. Only columns that hold something
+    else take the general way.
+    """
+    array = table.to_array()
+    if array.dtype.kind in "biuf" and not coded:
+        return _at_most_double(array)
+    if array.dtype.kind not in "biufO":
+        return encode_matrix(table, coded, faults)
+    rows = array.tolist()
+    singly = set()
+    for row in rows:
+        for position, cell in enumerate(row):
+            if position in coded:
+                number = _look_up(coded[position], cell)
+            elif type(cell) is float or (type(cell) in _REAL and abs(cell) < 2**63):
+                continue
+            else:
+                number = np.nan if cell is None else None
+            if number is None:
+                singly.add(position)
+            row[position] = number
+    matrix = np.array(rows, np.float64)
+    _encode_columns(Table(array), coded, singly, matrix, faults)
+    return matrix
+
+
+def _look_up(column: Column, cell: Any) -> float | None:
+    if cell is None or (type(cell) is float and cell != cell):
+        return np.nan
+    return column.index.position.get(cell) if type(cell) in _LOOKED_UP else None
+
+
+def _encode_columns(
+    table: Table,
+    coded: dict[int, Column],
+    positions: Iterable[int],
+    matrix: np.ndarray,
+    faults: Faults,
+) -> None:
+    for position in positions:
+        try:
+            matrix[:, position] = encode_column(coded.get(position, NUMBER), table.column(position))
+        except ColumnError as fault:
+            faults[position] = fault
+
+
+def _rounded_integers(table: Table, matrix: np.ndarray) -> set[int]:
+    """Return the integer columns whose values may have lost digits in the matrix."""
+    integer = (table.letters == "i") | (table.letters == "u")
+    if not integer.any():
+        return set()
+    with np.errstate(invalid="ignore"):
+        extremes = np.fmax(np.fmax.reduce(matrix), -np.fmin.reduce(matrix))
+    return set((integer & (extremes >= 2.0**53)).nonzero()[0].tolist())
+
+
+def _as_contiguous_floats(array: np.ndarray) -> np.ndarray:
+    if array.dtype in (np.float64, np.float32) and array.flags.forc and array.flags.aligned:
+        return array
+    return array.astype(np.float32 if array.dtype == np.float32 else np.float64, order="F")
+
+
+def _at_most_double(array: np.ndarray) -> np.ndarray:
+    return array if array.itemsize <= 8 else array.astype(np.float64)
