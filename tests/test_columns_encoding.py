@@ -4,6 +4,7 @@ import enum
 import uuid
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
+from itertools import combinations
 from zoneinfo import ZoneInfo
 
 import duckdb
@@ -169,8 +170,25 @@ def test_every_way_to_hold_a_column_gives_the_same_type_and_numbers(case):
         schema, matrix = learn(X)
         assert schema.column(0) == column, X
         assert_array_equal(matrix, expected)
-        for batch in ([0], [2], [3, 2, 1], [0, 1, 2, 3] * 20, [2] * 50):
-            assert_array_equal(schema.encode(rows(X, batch), "Tree"), expected[batch], str(X))
+        for batch in ([0], [2], [3, 2, 1], [0, 1, 2, 3] * 20, [3, 2, 1, 0] * 300, [2] * 50):
+            assert_array_equal(schema.encode(rows(X, batch), "Tree"), expected[batch])
+
+
+def test_a_column_is_not_changed_by_its_neighbour():
+    # pandas looks for a type common to all columns when a few rows are read at once.
+    ways = [frame(way) for _, _, ways in SAME.values() for way in ways]
+    series = list({str(X.x.dtype): X.x for X in ways if isinstance(X, pd.DataFrame)}.values())
+    series += [pd.Series([0.1, 0.2, 0.3, 0.4]), pd.Series([True] * 4), pd.Series([BIG] * 4)]
+    series += [pd.Series([datetime(9999, 12, 31)] * 4), pd.Series([2**24 + 1] * 4, dtype="i4")]
+    series += [
+        pd.Series(pd.Categorical([1, 2, None, 3])),
+        pd.Series([0.1] * 4, dtype="double[pyarrow]"),
+    ]
+    for first, second in combinations(series, 2):
+        X = pd.DataFrame({"a": first, "b": second})
+        schema, matrix = learn(X)
+        for batch in (slice(0, 1), slice(2, 3), slice(0, 4)):
+            assert_array_equal(schema.encode(X[batch], "Tree"), matrix[batch], str(X.dtypes))
 
 
 @pytest.mark.parametrize("case", SAME)

@@ -145,7 +145,7 @@ def read_array(array: np.ndarray, missing: np.ndarray | None = None) -> Cells:
         case "m":
             return read_clock(array, "duration")
         case "U" | "S" | "T":
-            return Codes(*_factorize(array.tolist()), "strings")
+            return Codes(*factorize(array.tolist()), "strings")
     return read_objects(array.tolist())
 
 
@@ -168,10 +168,11 @@ def read_objects(cells: list[Any]) -> Cells:
             numbers = np.array(cells, float)
             if is_exact(numbers) and not np.isnan(numbers).all():
                 return Values("number", numbers)
-    return Codes(*_factorize(cells))
+    return Codes(*factorize(cells))
 
 
-def _factorize(cells: list[Any]) -> tuple[np.ndarray, list[Any]]:
+def factorize(cells: list[Any]) -> tuple[np.ndarray, list[Any]]:
+    """Return the position of each cell among the distinct cells, and those."""
     code_of: dict[Any, int] = defaultdict(count().__next__)
     try:
         codes = np.fromiter(map(code_of.__getitem__, cells), np.intp, len(cells))

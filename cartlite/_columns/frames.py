@@ -1,5 +1,6 @@
 """The tables of pandas, polars and pyarrow, each read through its own fastest calls."""
 
+from contextlib import suppress
 from typing import Any
 
 import narwhals as nw
@@ -9,6 +10,7 @@ from cartlite._columns.cells import (
     Cells,
     Codes,
     Values,
+    factorize,
     is_exact,
     read_array,
     read_clock,
@@ -16,6 +18,8 @@ from cartlite._columns.cells import (
 )
 from cartlite._columns.errors import CellTypeError
 from cartlite._columns.table import Table
+
+_SHORT = 1000  # rows below which Python factorizes text sooner than a library gets started
 
 
 def as_frame(X: Any) -> Table | None:
@@ -50,18 +54,25 @@ class PandasTable(Table):
         return self.native.dtypes.tolist()
 
     def letter(self, dtype: Any) -> str:
-        return dtype.kind if isinstance(dtype, np.dtype) else "O"
+        return super().letter(dtype) if isinstance(dtype, np.dtype) else "O"
 
     def rows(self, start: int, stop: int) -> Table:
         return PandasTable(self.native.iloc[start:stop])
 
     def numbers(self, positions: np.ndarray | None = None) -> np.ndarray:
-        frame = self.native if positions is None else self.native.iloc[:, positions]
+        frame = self.native if positions is None else self.native.take(positions, axis=1)
         dtypes = set(frame.dtypes.tolist())
         return frame.to_numpy(dtypes.pop() if len(dtypes) == 1 else np.float64)
 
     def to_array(self) -> np.ndarray:
-        return self.native.to_numpy()
+        # One row is quickest as a Series. pandas casts it to a type that it finds for all columns,
+        # which may fail, and which keeps gaps for certain only if it is a float or an object.
+        if self.shape[0] == 1:
+            with suppress(ValueError):
+                row = self.native.iloc[0].to_numpy()
+                if row.dtype.kind in "fO":
+                    return row[None]
+        return self.native.to_numpy(object if self.positions("O") else None)
 
     def to_sparse(self) -> Any:
         pd = nw.dependencies.get_pandas()
@@ -90,7 +101,7 @@ class PandasTable(Table):
             return read_array(array.to_numpy(np.float64, na_value=np.nan))
         if dtype.kind in "biu":
             return read_array(array.to_numpy(dtype.type, na_value=dtype.type(0)), array.isna())
-        if getattr(dtype, "storage", None) == "python":
+        if len(array) < _SHORT or getattr(dtype, "storage", None) == "python":
             return read_objects(np.asarray(array).tolist())
         codes, values = array.factorize()
         return Codes(codes, values.to_numpy(object).tolist())
@@ -135,9 +146,11 @@ class PolarsTable(Table):
         if dtype == pl.Enum:
             return Codes(_physical_codes(series), dtype.categories.to_list(), "ordered")
         if dtype in (pl.String, pl.Categorical):
+            source: Any = "objects" if dtype == pl.String else "category"
+            if len(series) < _SHORT:
+                return Codes(*factorize(series.to_list()), source)
             values = series.unique().drop_nulls().cast(pl.String)
-            codes = _physical_codes(series.cast(pl.Enum(values)))
-            return Codes(codes, values.to_list(), "objects" if dtype == pl.String else "category")
+            return Codes(_physical_codes(series.cast(pl.Enum(values))), values.to_list(), source)
         if dtype == pl.Datetime:
             return read_clock(series.to_numpy(), "datetime", zoned=dtype.time_zone is not None)
         if dtype == pl.Time:

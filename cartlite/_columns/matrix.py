@@ -9,12 +9,13 @@ from scipy import sparse
 from cartlite._columns.column import BOOLEAN, NUMBER, Column
 from cartlite._columns.encoding import encode_column, infinity_error, learn_column
 from cartlite._columns.errors import ColumnError
-from cartlite._columns.table import Table
+from cartlite._columns.table import REAL_CODES, Table
 
 Faults = dict[int, ColumnError]
 
-_REAL = frozenset({float, int, bool})
-_LOOKED_UP = _REAL | {str}
+# Types that float64 holds without overflow, and those that are equal to their level.
+_REAL = {float, bool, *(np.dtype(code).type for code in REAL_CODES)}
+_LOOKED_UP = _REAL | {int, str}
 
 
 def learn_matrix(
@@ -24,7 +25,7 @@ def learn_matrix(
 
     `listed` holds the categorical columns, or is None if their types decide.
     """
-    singly = set(table.non_numeric()) | (listed or set())
+    singly = set(table.positions("O")) | (listed or set())
     with np.errstate(over="ignore"):  # a long double may become infinite, which is reported
         matrix = table.copy_numbers(singly) if singly else _as_contiguous_floats(table.numbers())
     rounded = _rounded_integers(table, matrix)
@@ -32,14 +33,14 @@ def learn_matrix(
         matrix = np.array(matrix, np.float64, order="F")
 
     # The type of an array says nothing about any one of its columns.
-    booleans = np.flatnonzero(table.letters == "b").tolist() if table.is_frame else []
+    booleans = table.positions("b") if table.is_frame else []
     typed = dict.fromkeys(booleans, BOOLEAN)
     for position in sorted(singly | rounded):
         try:
             categorical = None if listed is None else position in listed
             column, matrix[:, position] = learn_column(table.column(position), categorical)
         except ColumnError as fault:
-            faults[position], matrix[:, position] = fault, 0
+            faults[position] = fault
             continue
         if column != NUMBER:
             typed[position] = column
@@ -50,7 +51,7 @@ def find_infinities(matrix: np.ndarray | sparse.csr_array) -> Faults:
     """Return the fault of each column that holds an infinite value."""
     if isinstance(matrix, np.ndarray):
         infinite = np.isinf(matrix)
-        positions = infinite.any(axis=0).nonzero()[0] if infinite.any() else np.empty(0, int)
+        positions = np.flatnonzero(infinite.any(axis=0) if infinite.any() else [])
     else:
         positions = matrix.indices[np.isinf(matrix.data)]
     return dict.fromkeys(positions.tolist(), infinity_error())
@@ -58,7 +59,7 @@ def find_infinities(matrix: np.ndarray | sparse.csr_array) -> Faults:
 
 def encode_matrix(table: Table, coded: dict[int, Column], faults: Faults) -> np.ndarray:
     """Return a table to predict on as numbers, given its columns that are not plain."""
-    singly = coded.keys() | table.non_numeric()
+    singly = coded.keys() | table.positions("O")
     if not singly:
         return _at_most_double(table.numbers())
     matrix = table.copy_numbers(singly)
@@ -83,7 +84,7 @@ def encode_few_rows(table: Table, coded: dict[int, Column], faults: Faults) -> n
         for position, cell in enumerate(row):
             if position in coded:
                 number = _look_up(coded[position], cell)
-            elif type(cell) is float or (type(cell) in _REAL and abs(cell) < 2**63):
+            elif type(cell) in _REAL or (type(cell) is int and abs(cell) < 2**63):
                 continue
             else:
                 number = np.nan if cell is None else None
@@ -96,7 +97,7 @@ def encode_few_rows(table: Table, coded: dict[int, Column], faults: Faults) -> n
 
 
 def _look_up(column: Column, cell: Any) -> float | None:
-    if cell is None or (type(cell) is float and cell != cell):
+    if cell is None or (type(cell) in _REAL and cell != cell):
         return np.nan
     return column.index.position.get(cell) if type(cell) in _LOOKED_UP else None
 
@@ -117,12 +118,11 @@ def _encode_columns(
 
 def _rounded_integers(table: Table, matrix: np.ndarray) -> set[int]:
     """Return the integer columns whose values may have lost digits in the matrix."""
-    integer = (table.letters == "i") | (table.letters == "u")
-    if not integer.any():
+    integers = np.array(table.positions("i"), np.intp)
+    if not len(integers):
         return set()
-    with np.errstate(invalid="ignore"):
-        extremes = np.fmax(np.fmax.reduce(matrix), -np.fmin.reduce(matrix))
-    return set((integer & (extremes >= 2.0**53)).nonzero()[0].tolist())
+    extremes = np.fmax(np.fmax.reduce(matrix), -np.fmin.reduce(matrix))
+    return set(integers[extremes[integers] >= 2.0**53].tolist())
 
 
 def _as_contiguous_floats(array: np.ndarray) -> np.ndarray:

@@ -18,7 +18,7 @@ from cartlite._columns.matrix import (
     learn_matrix,
 )
 from cartlite._columns.record import read_column, write_column
-from cartlite._columns.table import BLOCK_CELLS, Table
+from cartlite._columns.table import BLOCK_CELLS, REAL_CODES, Table
 from cartlite._columns.validation import (
     as_csr,
     as_table,
@@ -30,8 +30,7 @@ from cartlite._columns.validation import (
 
 Matrix: TypeAlias = np.ndarray | sparse.csr_array
 
-_FEW_ROWS = 32
-_REAL_CODES = "?efd" + np.typecodes["AllInteger"]
+_FEW_ROWS = 32  # up to here, a loop over cells beats a call for each column
 
 
 @dataclass(frozen=True)
@@ -92,7 +91,7 @@ class Schema:
         if (
             type(X) is np.ndarray
             and self._width_of_plain_arrays == X.shape[1:]
-            and X.dtype.char in _REAL_CODES
+            and X.dtype.char in REAL_CODES
             and len(X)
         ):
             return (X,)
@@ -103,7 +102,7 @@ class Schema:
             if not self._coded:
                 return (table,)
             return (self._encode(Table(table[at : at + height].toarray()), owner) for at in starts)
-        if len(starts) == 1 or (not (table.is_frame or self._coded or table.non_numeric())):
+        if len(starts) == 1 or (not (table.is_frame or self._coded or table.positions("O"))):
             return (self._encode(table, owner),)
         return (self._encode(table.rows(at, at + height), owner) for at in starts)
 

@@ -1,5 +1,6 @@
 """What the schema needs from a dense table. `Table` reads a NumPy array; frames subclass it."""
 
+import re
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
@@ -9,6 +10,8 @@ import numpy as np
 from cartlite._columns.cells import Cells, read_array
 
 BLOCK_CELLS = 2**21  # 16 MB of float64
+REAL_CODES = "?efd" + np.typecodes["AllInteger"]  # the dtypes that a tree can route as they are
+_LETTERS = {"b": "b", "i": "i", "u": "i", "f": "f"}
 
 
 class Table:
@@ -26,11 +29,11 @@ class Table:
 
     def dtypes(self) -> list[Any]:
         """Return the library's own type of each column."""
-        return [self.native.dtype]
+        return [self.native.dtype] * self.shape[1]
 
     def letter(self, dtype: Any) -> str:
-        """Return NumPy's letter for a type: one of "biuf" only if `numbers` can read it."""
-        return dtype.kind
+        """Return "b", "i" or "f" for the booleans, integers and floats of `numbers`, or "O"."""
+        return _LETTERS.get(dtype.kind, "O")
 
     def rows(self, start: int, stop: int) -> "Table":
         """Return consecutive rows, without copying them."""
@@ -56,15 +59,15 @@ class Table:
         return None
 
     @cached_property
-    def letters(self) -> np.ndarray:
+    def letters(self) -> str:
         """The `letter` of each column."""
         dtypes = self.dtypes()
         letter_of = {dtype: self.letter(dtype) for dtype in set(dtypes)}
-        return np.broadcast_to(np.array([letter_of[dtype] for dtype in dtypes]), self.shape[1])
+        return "".join([letter_of[dtype] for dtype in dtypes])
 
     def copy_numbers(self, skipped: Iterable[int]) -> np.ndarray:
         """Return a new column-major float64 matrix that has all but some columns filled in."""
-        matrix = np.empty(self.shape, order="F")
+        matrix = np.zeros(self.shape, order="F")
         positions = np.delete(np.arange(self.shape[1]), list(skipped))
         width = max(1, BLOCK_CELLS // self.shape[0])
         for start in range(0, len(positions), width):
@@ -72,8 +75,6 @@ class Table:
             matrix[:, some] = self.numbers(some)
         return matrix
 
-    def non_numeric(self) -> list[int]:
-        """Return the positions of the columns that `numbers` cannot read."""
-        letters = self.letters
-        numeric = (letters == "f") | (letters == "i") | (letters == "u") | (letters == "b")
-        return (~numeric).nonzero()[0].tolist()
+    def positions(self, letter: str) -> list[int]:
+        """Return the positions of the columns that have a `letter`."""
+        return [match.start() for match in re.finditer(letter, self.letters)]
