@@ -1,5 +1,7 @@
 """The fitted tree as flat arrays, and how rows travel through it."""
 
-from cartlite._tree.tree import LEAF, UNDEFINED, Tree
+from cartlite._tree.cells import Cells
+from cartlite._tree.rule import Subsets, goes_right, midpoint
+from cartlite._tree.tree import LEAF, NO_SPLIT, UNDEFINED, Tree
 
-__all__ = ["LEAF", "UNDEFINED", "Tree"]
+__all__ = ["LEAF", "NO_SPLIT", "UNDEFINED", "Cells", "Subsets", "Tree", "goes_right", "midpoint"]

@@ -1,12 +1,33 @@
 """A fitted tree: one array per node attribute, nodes numbered depth first, left before right."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from scipy import sparse
+
+from cartlite._columns import Matrix
+from cartlite._segments import prefix_sums, ranges
+from cartlite._tree.router import Read, Router
+from cartlite._tree.rule import Subsets
 
 LEAF = -1
 UNDEFINED = -2
+
+#: What a leaf holds in the arrays that describe splits.
+NO_SPLIT: dict[str, Any] = {
+    "children_left": np.intp(LEAF),
+    "children_right": np.intp(LEAF),
+    "feature": np.intp(UNDEFINED),
+    "threshold": np.float64(UNDEFINED),
+    "below": np.float64(np.nan),
+    "above": np.float64(np.nan),
+    "missing_go_to_left": np.uint8(0),
+    "missing_seen": np.False_,
+    "gain": np.float64(0),
+}
+_OF_ROWS = ("value", "impurity", "error", "n_node_samples", "weighted_n_node_samples")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -76,6 +97,11 @@ class Tree:
         return len(self.feature)
 
     @property
+    def capacity(self) -> int:
+        """Length of the node arrays."""
+        return self.node_count
+
+    @property
     def n_leaves(self) -> int:
         """Number of leaves."""
         return (self.node_count + 1) // 2
@@ -101,17 +127,17 @@ class Tree:
     @cached_property
     def depth(self) -> np.ndarray:
         """The depth of each node, 0 at the root."""
-        ancestor = self.parent
-        depth = np.sign(np.arange(self.node_count))
-        while ancestor.any():  # each round doubles the distance covered
-            depth += depth[ancestor]
-            ancestor = ancestor[ancestor]
-        return depth
+        return self.along_paths(np.add, np.sign(np.arange(self.node_count)))
 
     @cached_property
     def max_depth(self) -> int:
         """Depth of the deepest leaf."""
         return int(self.depth.max())
+
+    @cached_property
+    def majority(self) -> np.ndarray:
+        """The code of the class that each node predicts, for each output."""
+        return self.value.argmax(axis=2)
 
     def left_levels(self, node: int) -> np.ndarray:
         """Return the levels that a subset split sends left, as positions in the column's levels."""
@@ -122,3 +148,101 @@ class Tree:
         """Return the levels that a subset split saw and sends right."""
         own = slice(self.level_start[node], self.level_start[node + 1])
         return self.level_code[own][~self.level_goes_left[own]]
+
+    def along_paths(self, combine: np.ufunc, values: np.ndarray) -> np.ndarray:
+        """Combine the values on each node's path from the root. Repeating the root's is harmless."""
+        ancestor = self.parent
+        while ancestor.any():  # each round doubles the distance covered
+            values = combine(values, values.take(ancestor))
+            ancestor = ancestor.take(ancestor)
+        return combine(values, values[0])
+
+    def splits_by_depth(self) -> list[np.ndarray]:
+        """Return the nodes that are split, one array for each depth."""
+        splits = (self.children_left != LEAF).nonzero()[0]
+        depth = self.depth.take(splits).astype(np.min_scalar_type(self.max_depth))
+        ordered, ends = splits.take(depth.argsort(kind="stable")), np.bincount(depth).cumsum()
+        return [ordered[a:b] for a, b in zip([0, *ends], ends, strict=False)]
+
+    def subtree(self, stays_split: np.ndarray) -> "Tree":
+        """Return the tree with only these splits, which must include their ancestors."""
+        survives = stays_split.take(self.parent)
+        survives[0] = True
+        kept, renumbered = survives.nonzero()[0], survives.cumsum() - 1
+        is_leaf = ~stays_split.take(kept)
+        arrays = {name: getattr(self, name).take(kept, 0) for name in (*NO_SPLIT, *_OF_ROWS)}
+        for name in ("children_left", "children_right"):
+            arrays[name] = renumbered.take(arrays[name])
+        for name, marker in NO_SPLIT.items():
+            arrays[name][is_leaf] = marker
+        n_levels = np.diff(self.level_start).take(kept) * ~is_leaf
+        entries = ranges(self.level_start.take(kept), n_levels)
+        return Tree(
+            n_features=self.n_features,
+            n_classes=self.n_classes,
+            level_start=prefix_sums(n_levels),
+            level_code=self.level_code.take(entries),
+            level_goes_left=self.level_goes_left.take(entries),
+            **arrays,
+        )
+
+    @cached_property
+    def _router(self) -> Router:
+        subsets = None
+        if len(self.level_code):
+            owner = np.arange(self.node_count).repeat(np.diff(self.level_start))
+            subsets = Subsets(owner, self.level_code, self.level_goes_left, self.missing_go_to_left)
+        finishing = np.bincount(self.depth, self.n_node_samples * (self.children_left == LEAF))
+        children = np.array([self.children_left, self.children_right])
+        return Router(
+            children, self.feature, self.threshold, self.missing_go_to_left, subsets, finishing
+        )
+
+    def apply(self, X: Matrix, n_jobs: int | None = 1, read: Read | None = None) -> np.ndarray:
+        """Return the leaf of each row of encoded values, or what `read` makes of the leaves."""
+        if X.ndim != 2 or X.shape[1] != self.n_features:
+            raise ValueError(f"X has shape {X.shape}, but the tree has {self.n_features} features.")
+        return self._router.leaves(X, n_jobs, read or np.asarray)
+
+    def values_at(self, nodes: np.ndarray) -> np.ndarray:
+        """Return the `value` of these nodes."""
+        return self.value.take(nodes, axis=0)
+
+    def predict(self, X: Matrix) -> np.ndarray:
+        """Return the `value` of each row's leaf, without the axis of outputs if there is one."""
+        value = self.apply(X, read=self.values_at)
+        return value[:, 0] if self.n_outputs == 1 else value
+
+    def decision_path(self, X: Matrix) -> sparse.csr_matrix:
+        """Return a matrix of rows by nodes, with ones at the nodes that each row passes."""
+        return self.paths_to(self.apply(X))
+
+    def paths_to(self, leaves: np.ndarray) -> sparse.csr_matrix:
+        """Return a matrix with a row for each of these nodes, and ones along its path."""
+        reached = np.bincount(leaves, minlength=self.node_count) > 0
+        distinct = reached.nonzero()[0]
+        bounds = prefix_sums(self.depth.take(distinct) + 1)
+        nodes = np.zeros(bounds[-1], np.intp)
+        node, at = distinct, bounds[1:] - 1
+        while len(node):
+            nodes[at] = node
+            node = self.parent.take(node)
+            climbing = node.nonzero()[0]
+            node, at = node.take(climbing), at.take(climbing) - 1
+        shape = (len(distinct), self.node_count)
+        paths = sparse.csr_matrix((np.ones_like(nodes), nodes, bounds), shape)
+        return paths[(reached.cumsum() - 1).take(leaves)]
+
+    def compute_node_depths(self) -> np.ndarray:
+        """Return the depth of each node, counting the root as 1."""
+        return self.depth + 1
+
+    def compute_feature_importances(self, normalize: bool = True) -> np.ndarray:
+        """Return the weighted decrease of impurity that each column brings."""
+        decrease = np.bincount(np.maximum(self.feature, 0), self.gain, self.n_features)
+        if not normalize:
+            return decrease * self.impurity[0]
+        return decrease / decrease.sum() if decrease.any() else decrease
+
+    def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
+        return Tree, tuple(getattr(self, field.name) for field in fields(self))

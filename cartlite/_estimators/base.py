@@ -1,0 +1,246 @@
+"""What all four estimators do once they have a tree."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.exceptions import NotFittedError
+from sklearn.utils import Bunch, Tags, metadata_routing
+
+from cartlite._columns import Schema
+from cartlite._estimators.parameters import Allowed, check_parameters, count_features
+from cartlite._estimators.training import TrainingSet
+from cartlite._pruning import PruningPath
+from cartlite._tree import Tree
+
+_NOT_METADATA = {"check_input": metadata_routing.UNUSED}
+
+
+class BaseCART(BaseEstimator):
+    """A fitted tree, with the columns that it was fitted on."""
+
+    __metadata_request__fit = _NOT_METADATA
+    __metadata_request__predict = _NOT_METADATA
+
+    _allowed: ClassVar[dict[str, Allowed]]
+    max_features: Any
+    n_jobs: int | None
+    tree_: Tree
+    _schema: Schema
+
+    def _keep_parameters(self, arguments: dict[str, Any]) -> None:
+        """Store the arguments of ``__init__`` as they are."""
+        for name in self._allowed:
+            setattr(self, name, arguments[name])
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.input_tags.allow_nan = True
+        tags.target_tags.multi_output = True
+        return tags
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "tree_" in vars(self)
+
+    @property
+    def _risk(self) -> str:
+        return getattr(self, "ccp_risk", "impurity")
+
+    def _training_set(self, X: Any, y: Any, sample_weight: Any) -> TrainingSet:
+        owner = type(self).__name__
+        check_parameters(vars(self), self._allowed, owner)
+        return TrainingSet.check(self, X, y, sample_weight, owner)
+
+    def _adopt(self, tree: Tree, schema: Schema, classes: list[np.ndarray] | None) -> None:
+        """Set the fitted attributes. Nothing is set earlier, so a failed fit changes nothing."""
+        self.tree_, self._schema = tree, schema
+        self.n_features_in_, self.n_outputs_ = schema.n_features, tree.n_outputs
+        self.max_features_ = count_features(self.max_features, schema.n_features)
+        vars(self).pop("feature_names_in_", None)
+        if schema.names is not None:
+            self.feature_names_in_ = np.array(schema.names, object)
+        if classes is not None:
+            self.classes_: Any = classes[0] if len(classes) == 1 else classes
+            self.n_classes_: Any = tree.n_classes[0] if len(classes) == 1 else tree.n_classes
+
+    @property
+    def _classes(self) -> list[np.ndarray] | None:
+        """The classes of each output; None for regression."""
+        classes = getattr(self, "classes_", None)
+        return [classes] if isinstance(classes, np.ndarray) else classes
+
+    def _fitted_tree(self) -> Tree:
+        try:
+            return self.tree_
+        except AttributeError:
+            raise NotFittedError(
+                f"This {type(self).__name__} instance is not fitted yet. Call 'fit' with "
+                "appropriate arguments before using this estimator."
+            ) from None
+
+    def _at_leaves(
+        self, X: Any, check_input: bool, read: Callable[[np.ndarray], np.ndarray] | None
+    ) -> np.ndarray:
+        """Return what `read` makes of the leaf of each row."""
+        tree = self._fitted_tree()
+        if not check_input and isinstance(X, np.ndarray) and not self._schema.typed:
+            return tree.apply(X, self.n_jobs, read)
+        blocks = self._schema.blocks(X, type(self).__name__)
+        parts = [tree.apply(block, self.n_jobs, read) for block in blocks]
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+    def apply(self, X: Any, check_input: bool = True) -> np.ndarray:
+        """Return the leaf that each row reaches.
+
+        Parameters
+        ----------
+        X : table, array-like or sparse matrix of shape (n_samples, n_features)
+            The rows.
+        check_input : bool, default=True
+            If False, a NumPy array of numbers is checked for its shape alone.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            Node numbers in `tree_`.
+        """
+        return self._at_leaves(X, check_input, None)
+
+    def decision_path(self, X: Any, check_input: bool = True) -> sparse.csr_matrix:
+        """Return the nodes that each row passes.
+
+        Parameters
+        ----------
+        X, check_input
+            As in `apply`.
+
+        Returns
+        -------
+        CSR matrix of shape (n_samples, node_count)
+            Ones from the root to each row's leaf.
+        """
+        return self._fitted_tree().paths_to(self.apply(X, check_input))
+
+    def cost_complexity_pruning_path(self, X: Any, y: Any, sample_weight: Any = None) -> Bunch:
+        """Grow a full tree, and return each alpha at which pruning changes it.
+
+        The estimator itself is left as it is.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As in `fit`.
+
+        Returns
+        -------
+        Bunch
+            ``ccp_alphas``, distinct and ascending from 0, and ``impurities``, the total risk of
+            the leaves at each.
+        """
+        path = PruningPath(self._training_set(X, y, sample_weight).grow(self), self._risk)
+        alphas = path.alphas
+        return Bunch(ccp_alphas=alphas, impurities=path.risks(alphas))
+
+    def get_depth(self) -> int:
+        """Return the number of splits from the root to the deepest leaf."""
+        return self._fitted_tree().max_depth
+
+    def get_n_leaves(self) -> int:
+        """Return the number of leaves."""
+        return self._fitted_tree().n_leaves
+
+    @property
+    def feature_importances_(self) -> np.ndarray:
+        """Each column's share of the decrease in weighted impurity; zeros if there is none."""
+        return self._fitted_tree().compute_feature_importances()
+
+
+class PredictsClasses(ClassifierMixin, BaseCART):
+    """The predictions of both classifiers."""
+
+    __metadata_request__predict_proba = _NOT_METADATA
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label = True
+        return tags
+
+    def predict(self, X: Any, check_input: bool = True) -> np.ndarray:
+        """Return the heaviest class of each row's leaf; on a tie, the first in `classes_`.
+
+        Parameters
+        ----------
+        X, check_input
+            As in `apply`.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,) or (n_samples, n_outputs)
+            Class labels.
+        """
+        return self._at_leaves(X, check_input, self._labels)
+
+    def _labels(self, leaves: np.ndarray) -> np.ndarray:
+        codes = self.tree_.majority.take(leaves, axis=0)
+        if self.n_outputs_ == 1:
+            return self.classes_.take(codes.ravel())
+        same_kind = len({labels.dtype.kind for labels in self.classes_}) == 1
+        outputs = [labels.take(code) for labels, code in zip(self.classes_, codes.T, strict=True)]
+        return np.stack(outputs, axis=1, dtype=None if same_kind else object)
+
+    def predict_proba(self, X: Any, check_input: bool = True) -> Any:
+        """Return the weighted share of each class in each row's leaf.
+
+        Parameters
+        ----------
+        X, check_input
+            As in `apply`.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes), or a list with one for each output
+            Probabilities, in the order of `classes_`.
+        """
+        shares = self._at_leaves(X, check_input, self._fitted_tree().values_at)
+        if self.n_outputs_ == 1:
+            return shares[:, 0]
+        return [shares[:, output, :count] for output, count in enumerate(self.n_classes_)]
+
+    def predict_log_proba(self, X: Any) -> Any:
+        """Return the natural logarithm of `predict_proba`.
+
+        Parameters
+        ----------
+        X
+            As in `apply`.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes), or a list with one for each output
+            Log-probabilities; ``-inf`` for a class that the leaf does not hold.
+        """
+        shares = self.predict_proba(X)
+        with np.errstate(divide="ignore"):
+            return np.log(shares) if self.n_outputs_ == 1 else [np.log(part) for part in shares]
+
+
+class PredictsNumbers(RegressorMixin, BaseCART):
+    """The predictions of both regressors."""
+
+    def predict(self, X: Any, check_input: bool = True) -> np.ndarray:
+        """Return the weighted mean of each row's leaf, or for absolute error its median.
+
+        Parameters
+        ----------
+        X, check_input
+            As in `apply`.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,) or (n_samples, n_outputs)
+            Predictions.
+        """
+        values = self._at_leaves(X, check_input, self._fitted_tree().values_at)
+        return values[:, 0, 0] if self.n_outputs_ == 1 else values[:, :, 0]

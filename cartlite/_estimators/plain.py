@@ -1,0 +1,162 @@
+"""The estimators that prune at a given alpha."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import clone
+
+from cartlite._columns import Schema
+from cartlite._estimators import docstrings, parameters
+from cartlite._estimators.base import BaseCART, PredictsClasses, PredictsNumbers
+from cartlite._pruning import PruningPath
+
+
+class PlainCART(BaseCART):
+    """Fit and prune. `_pruning` holds the alpha and the risk by which `tree_` was pruned."""
+
+    ccp_alpha: float
+    _pruning: tuple[float, str]
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, check_input: bool = True) -> Self:
+        """Grow the tree, and prune it at `ccp_alpha`.
+
+        Parameters
+        ----------
+        X : table, array-like or sparse matrix of shape (n_samples, n_features)
+            The rows. A pandas, polars or pyarrow table may hold text, categories and dates, and
+            any column may have missing values.
+        y : array-like of shape (n_samples,) or (n_samples, n_outputs)
+            The targets.
+        sample_weight : array-like of shape (n_samples,), default=None
+            A whole number acts as that many copies of the row, and 0 as its absence.
+        check_input : bool, default=True
+            Has no effect: the checks cost too little to skip.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
+        data = self._training_set(X, y, sample_weight)
+        alpha = float(self.ccp_alpha)
+        tree = data.grow(self, alpha)
+        if alpha:
+            tree = PruningPath(tree, self._risk).subtree(alpha)
+        self._adopt(tree, data.schema, data.classes)
+        self._pruning = alpha, self._risk
+        return self
+
+    def prune(self, ccp_alpha: float | None = None, max_leaves: int | None = None) -> Self:
+        """Return a new estimator with a smaller tree, as a refit would, but without the data.
+
+        Parameters
+        ----------
+        ccp_alpha : float, optional
+            The alpha to prune at. It can't be less than the one that this tree was pruned at.
+        max_leaves : int, optional
+            Instead, take the largest tree of the pruning path with at most this many leaves.
+
+        Returns
+        -------
+        estimator
+            A fitted copy, with its `ccp_alpha` set.
+        """
+        tree = self._fitted_tree()
+        arguments = {"ccp_alpha": ccp_alpha, "max_leaves": max_leaves}
+        parameters.check_parameters(arguments, parameters.PRUNE_ARGUMENTS, "prune")
+        if (ccp_alpha is None) == (max_leaves is None):
+            raise ValueError("prune takes either ccp_alpha or max_leaves, and not both.")
+        pruned_at, risk = self._pruning
+        path = PruningPath(tree, risk)
+        if max_leaves is None:
+            alpha = float(ccp_alpha or 0)
+        else:
+            alpha = max(path.alpha_for(max_leaves), pruned_at if max_leaves <= tree.n_leaves else 0)
+        if alpha < pruned_at:
+            raise ValueError(
+                f"This tree was already pruned to {tree.n_leaves} leaves at ccp_alpha={pruned_at:g}, "
+                "and can't be made larger. Refit it with a smaller ccp_alpha."
+            )
+        return self._pruned(path, alpha, self._schema, self._classes)
+
+    def _pruned(
+        self, path: PruningPath, alpha: float, schema: Schema, classes: list[np.ndarray] | None
+    ) -> Self:
+        """Return a copy that holds the subtree of a path at `alpha`."""
+        model = clone(self)
+        model.ccp_alpha = alpha
+        if classes is not None:
+            model.ccp_risk = path.risk
+        model._adopt(path.subtree(alpha), schema, classes)
+        model._pruning = alpha, path.risk
+        return model
+
+
+@docstrings.public(docstrings.CLASSIFICATION_CRITERION, docstrings.CLASS_ATTRIBUTES)
+class CARTClassifier(PredictsClasses, PlainCART):
+    """An exact CART classification tree, in place of ``DecisionTreeClassifier``.
+
+    Examples
+    --------
+    >>> from cartlite import CARTClassifier
+    >>> CARTClassifier().fit([[0], [1], [2]], ["no", "no", "yes"]).predict([[1.8]]).tolist()
+    ['yes']
+    """
+
+    _allowed = parameters.CLASSIFICATION | parameters.GROWTH | parameters.PRUNING
+
+    def __init__(
+        self,
+        *,
+        criterion: str = "gini",
+        splitter: str = "best",
+        max_depth: int | None = None,
+        min_samples_split: float = 2,
+        min_samples_leaf: float = 1,
+        min_weight_fraction_leaf: float = 0.0,
+        max_features: float | str | None = None,
+        random_state: Any = None,
+        max_leaf_nodes: int | None = None,
+        min_impurity_decrease: float = 0.0,
+        class_weight: Any = None,
+        ccp_alpha: float = 0.0,
+        ccp_risk: str = "impurity",
+        monotonic_cst: Any = None,
+        categorical_features: Any = "from_dtype",
+        n_jobs: int | None = None,
+    ) -> None:
+        self._keep_parameters(locals())
+
+
+@docstrings.public(docstrings.REGRESSION_CRITERION)
+class CARTRegressor(PredictsNumbers, PlainCART):
+    """An exact CART regression tree, in place of ``DecisionTreeRegressor``.
+
+    Examples
+    --------
+    >>> from cartlite import CARTRegressor
+    >>> CARTRegressor(max_depth=1).fit([[0], [1], [2]], [1, 2, 9]).predict([[0.2]]).tolist()
+    [1.5]
+    """
+
+    _allowed = parameters.REGRESSION | parameters.GROWTH | parameters.PRUNING
+
+    def __init__(
+        self,
+        *,
+        criterion: str = "squared_error",
+        splitter: str = "best",
+        max_depth: int | None = None,
+        min_samples_split: float = 2,
+        min_samples_leaf: float = 1,
+        min_weight_fraction_leaf: float = 0.0,
+        max_features: float | str | None = None,
+        random_state: Any = None,
+        max_leaf_nodes: int | None = None,
+        min_impurity_decrease: float = 0.0,
+        ccp_alpha: float = 0.0,
+        monotonic_cst: Any = None,
+        categorical_features: Any = "from_dtype",
+        n_jobs: int | None = None,
+    ) -> None:
+        self._keep_parameters(locals())

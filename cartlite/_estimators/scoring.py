@@ -1,0 +1,35 @@
+"""Let any scikit-learn scorer judge a fold's pruned trees."""
+
+from inspect import signature
+from typing import Any
+
+import numpy as np
+from sklearn.metrics import get_scorer
+from sklearn.utils import _safe_indexing, indexable
+
+from cartlite._estimators.plain import PlainCART
+from cartlite._estimators.training import TrainingSet
+from cartlite._pruning import PruningPath
+
+
+class TreeByTreeScorer:
+    """Calls a scorer on each distinct pruned tree, with test rows in the form that the user gave."""
+
+    def __init__(self, scoring: Any, plain: PlainCART, data: TrainingSet, X: Any, y: Any) -> None:
+        self._scorer, self._plain, self._data = get_scorer(scoring), plain, data
+        self._X, self._y = indexable(X, y)
+        # A scorer from make_scorer accepts any weights, so ask the metric inside it.
+        metric = getattr(self._scorer, "_score_func", self._scorer)
+        self._is_weighted = "sample_weight" in signature(metric).parameters
+
+    def __call__(self, path: PruningPath, alphas: np.ndarray, test: np.ndarray) -> np.ndarray:
+        """Return the score of the subtree at each alpha."""
+        data, options = self._data, {}
+        X, y = _safe_indexing(self._X, test), _safe_indexing(self._y, test)
+        if data.sample_weight is not None and self._is_weighted:
+            options["sample_weight"] = data.sample_weight[test]
+        _, firsts, same_tree = np.unique(path.n_leaves(alphas), True, True)
+        models = (self._plain._pruned(path, alphas[at], data.schema, data.classes) for at in firsts)
+        return np.array([float(self._scorer(model, X, y, **options)) for model in models])[
+            same_tree
+        ]

@@ -1,0 +1,25 @@
+"""Grow a tree a level at a time.
+
+Words used throughout:
+
+level
+    The open nodes at one depth. Their rows lie node after node in one array, and a row's place in
+    it is its *position*.
+lane
+    One column in one order. A column with gaps has two, with the gaps last and with them first.
+cut
+    A candidate split. It parts a node into a *head* (in a lane, the rows up to the cut) and the
+    *rest*. Gains don't depend on which of them goes left.
+channel
+    One int64 for each position. A layout sums channels over heads, and a criterion turns the sums
+    into gains. Whole numbers add up quickly, exactly and in any order.
+units
+    Weights as whole numbers: 1 a row if all are equal, else scaled so that a node has about 2**61.
+rank
+    Twice a value's weighted mid-rank in its column. Ranks order the values and measure margins.
+"""
+
+from cartlite._growth.grow import grow
+from cartlite._growth.settings import Settings
+
+__all__ = ["Settings", "grow"]

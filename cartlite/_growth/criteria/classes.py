@@ -1,0 +1,188 @@
+"""Gini and entropy for any number of classes, from a term summed over the class weights.
+
+A row changes the term of its own class alone. So along a lane, one stable sort by class and two
+running sums give both sides' terms at every cut, with no array of rows by classes.
+"""
+
+from abc import abstractmethod
+from functools import cached_property
+
+import numpy as np
+
+from cartlite._growth.criteria.base import Criterion, Summary
+from cartlite._growth.cuts import Cuts, Sequences
+from cartlite._growth.level import FULL_SCALE, Level, Weights
+from cartlite._segments import run_starts, running_sums, sizes_of
+
+
+class _ClassTerms(Criterion):
+    """A criterion of class weights. A group is the rows of one class in one node."""
+
+    def __init__(self, level: Level, weights: Weights, label: np.ndarray, n_classes: int) -> None:
+        self._weights, self._label, self._n_classes = weights, label, n_classes
+        n_nodes = len(level.sizes)
+        self._by_class = order = label.argsort(kind="stable")
+        node, label = level.spread(np.arange(n_nodes)).take(order), label.take(order)
+        starts = run_starts(label, node)
+        self._group_sizes = self._group_units = sizes_of(starts, len(order))
+        self._node, self._class = node, label = node.take(starts), label.take(starts)
+        if weights.share is None or weights.units is None:
+            share = self._group_sizes / level.sizes.take(node)
+        else:
+            self._group_units = np.add.reduceat(weights.units.take(order), starts)
+            share = np.add.reduceat(weights.share.take(order), starts)
+            share /= np.bincount(node, share).take(node)
+        self._terms = np.zeros(n_nodes, np.int64)
+        np.add.at(self._terms, node, self._term(self._group_units))
+        impurity = np.bincount(node, share * self._surprise(share))
+        self.summary = Summary(weights.total, impurity, [(node, label, share)])
+        self.risk = impurity * weights.total_units * self._unit_of_risk()
+
+    @abstractmethod
+    def _surprise(self, share: np.ndarray) -> np.ndarray:
+        """Return the impurity of a row whose class has this share."""
+
+    @abstractmethod
+    def _term(self, units: np.ndarray) -> np.ndarray:
+        """Return, as whole numbers, the terms of these class weights."""
+
+    @abstractmethod
+    def _purity(self, terms: np.ndarray, units: np.ndarray) -> np.ndarray:
+        """Return minus the risk of a side, up to a part that no split changes."""
+
+    @abstractmethod
+    def _unit_of_risk(self) -> float:
+        """Return the purity lost by one unit of weight at an impurity of 1."""
+
+    def gains(self, cuts: Cuts) -> np.ndarray:
+        sequences = cuts.sequences() if self._n_classes > 2 else None
+        if sequences is None:
+            head = cuts.class_sums(self._label, self._class_units)
+            rest = cuts.spread(self._class_units)[(slice(None), *[None] * (head.ndim - 2))] - head
+            terms = [self._term(side).sum(axis=0) for side in (head, rest)]
+        else:
+            terms = self._terms_along(sequences)
+            terms[1] += cuts.spread(self._terms)
+        gain, rest = map(self._purity, terms, cuts.units())
+        gain += rest
+        gain -= cuts.spread(self._node_purity)
+        return np.maximum(gain, 0, out=gain).astype(np.float64, copy=False)
+
+    def side_values(self, cuts: Cuts) -> tuple[np.ndarray, np.ndarray]:
+        second = cuts.class_sums(self._label, self._class_units)[1]
+        head, rest = cuts.units()
+        return second / head, (cuts.spread(self._class_units[1]) - second) / rest
+
+    @cached_property
+    def _node_purity(self) -> np.ndarray:
+        return self._purity(self._terms, self._weights.total_units)
+
+    @cached_property
+    def _class_units(self) -> np.ndarray:
+        """The weight of each class in each node."""
+        table = np.zeros((self._n_classes, len(self._terms)), np.int64)
+        table[self._class, self._node] = self._group_units
+        return table
+
+    @cached_property
+    def _own_group_units(self) -> np.ndarray:
+        """For each position, the weight of its class in its node."""
+        units = np.empty(len(self._label), np.int64)
+        units[self._by_class] = self._group_units.repeat(self._group_sizes)
+        return units
+
+    def _terms_along(self, sequences: Sequences) -> list[np.ndarray]:
+        """Return the terms of each head, and by how much those of each rest differ from its node's."""
+        positions, units = sequences.positions, self._weights.units
+        labels = self._label.take(positions, mode="wrap")
+        order = labels.argsort(kind="stable")
+        # Sorted by class, every lane has its groups in the same places; unweighted, its steps too.
+        pattern = sequences.shared.get(self)
+        if pattern is None:
+            first = order[0]
+            segment = np.arange(len(sequences.sizes)).repeat(sequences.sizes).take(first)
+            starts = run_starts(labels[0].take(first), segment)
+            group_units = self._own_group_units.take(positions[0].take(first))
+            ones = np.ones(len(first), np.int64)
+            steps = self._steps(ones, starts, group_units) if units is None else None
+            pattern = sequences.shared[self] = starts, group_units, steps
+        starts, group_units, steps = pattern
+        order += np.arange(0, order.size, order.shape[1])[:, None]
+        if units is not None:
+            steps = self._steps(units.take(positions.take(order)), starts, group_units)
+        terms = []
+        for step in steps:
+            in_lane_order = np.empty(order.shape, np.int64)
+            in_lane_order.reshape(-1)[order] = step
+            terms.append(sequences.at_cuts(running_sums(in_lane_order, sequences.starts)))
+        return terms
+
+    def _steps(
+        self, units: np.ndarray, starts: np.ndarray, group_units: np.ndarray
+    ) -> list[np.ndarray]:
+        """Return how each side's terms change as these rows, group by group, join the head."""
+        joined = running_sums(units, starts)
+        whole = self._term(group_units.take(starts))
+        steps = []
+        for term, before in ((self._term(joined), 0), (self._term(group_units - joined), whole)):
+            step = np.empty_like(term)
+            np.subtract(term[..., 1:], term[..., :-1], out=step[..., 1:])
+            step[..., starts] = term[..., starts] - before
+            steps.append(step)
+        return steps
+
+
+class Gini(_ClassTerms):
+    """``1 - Σp²``. A side of weight w with class weights c has the risk ``w - Σc² / w``."""
+
+    def _surprise(self, share: np.ndarray) -> np.ndarray:
+        return 1 - share
+
+    def _term(self, units: np.ndarray) -> np.ndarray:
+        if self._weights.units is None:
+            return units * units
+        return np.square(units * FULL_SCALE**-0.5).astype(np.int64)
+
+    def _purity(self, terms: np.ndarray, units: np.ndarray) -> np.ndarray:
+        return terms / units
+
+    def _unit_of_risk(self) -> float:
+        return 1.0 if self._weights.units is None else 1 / FULL_SCALE
+
+
+class EntropyTable:
+    """``c · log2(c)`` for every count up to `n_rows`, times `scale` and as whole numbers."""
+
+    def __init__(self, n_rows: int) -> None:
+        counts = np.arange(n_rows + 1.0)
+        terms = counts * np.log2(np.maximum(counts, 1))
+        self.scale = float(FULL_SCALE / (terms[-1] + 1))
+        self.terms = (terms * self.scale).astype(np.int64)
+
+
+class Entropy(_ClassTerms):
+    """``-Σp·log2(p)``. A side has the risk ``w·log2(w) - Σc·log2(c)``."""
+
+    #: Keeps the terms of a million classes within int64.
+    _WEIGHTED_SCALE = 1 / 16
+
+    def __init__(
+        self, level: Level, weights: Weights, label: np.ndarray, n_classes: int, table: EntropyTable
+    ) -> None:
+        self._table = table
+        super().__init__(level, weights, label, n_classes)
+
+    def _surprise(self, share: np.ndarray) -> np.ndarray:
+        return 0 - np.log2(share)
+
+    def _term(self, units: np.ndarray) -> np.ndarray:
+        if self._weights.units is None:
+            return self._table.terms.take(units, mode="wrap")
+        share = np.maximum(units, 1) / FULL_SCALE
+        return (np.log2(share, out=share) * units * self._WEIGHTED_SCALE).astype(np.int64)
+
+    def _purity(self, terms: np.ndarray, units: np.ndarray) -> np.ndarray:
+        return terms - self._term(units)
+
+    def _unit_of_risk(self) -> float:
+        return self._table.scale if self._weights.units is None else self._WEIGHTED_SCALE

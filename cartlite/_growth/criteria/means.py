@@ -1,0 +1,156 @@
+"""Criteria that compare a side's mean with its node's: squared error, Poisson, and Gini.
+
+Their channel holds each row's weighted residual, scaled to whole numbers that sum to exactly 0 in
+every node. One running sum then serves a whole level, and no node can disturb the next.
+"""
+
+import numpy as np
+
+from cartlite._growth.criteria.base import TINY, Criterion, Summary
+from cartlite._growth.cuts import Cuts
+from cartlite._growth.level import FULL_SCALE, Level, Weights
+
+_ALL = slice(None)
+_ABOVE_MINUS_ONE = -1 + 2.0**-53
+
+
+def _to_channel(level: Level, residual: np.ndarray, scale: np.ndarray) -> np.ndarray:
+    channel = (residual * level.spread(scale)).astype(np.int64)
+    channel[..., level.starts] -= level.sum(channel)
+    return channel
+
+
+class _Residuals(Criterion):
+    """A criterion of one channel, in which a residual of 1 at a weight of one unit is `_scale`."""
+
+    _mean: np.ndarray
+    _channel: np.ndarray
+    _scale: np.ndarray
+
+    def _centre(self, level: Level, weights: Weights, y: np.ndarray) -> np.ndarray:
+        """Set the means and the channel, and return the residuals."""
+        # Measuring from a first guess keeps the digits of targets that have a large offset.
+        guess = y.take(level.starts)
+        residual = y - level.spread(guess)
+        share = weights.share
+        if share is None:
+            shift = level.sum(residual) / level.sizes
+        else:
+            guess += level.sum(residual * share)
+            residual = y - level.spread(guess)
+            shift = level.sum(residual * share)
+        residual -= level.spread(shift)
+        weighted = residual if share is None else residual * share
+        scale = FULL_SCALE / (level.sum(abs(weighted)) + TINY)
+        self._mean, self._channel = guess + shift, _to_channel(level, weighted, scale)
+        self._scale = scale if share is None else scale / FULL_SCALE
+        return residual
+
+    def side_values(self, cuts: Cuts) -> tuple[np.ndarray, np.ndarray]:
+        excess = cuts.head_sums(self._channel) / cuts.spread(self._scale)
+        mean, (head, rest) = cuts.spread(self._mean), cuts.units()
+        return mean + excess / head, mean - excess / rest
+
+
+def _mean_of(level: Level, weights: Weights, values: np.ndarray) -> np.ndarray:
+    if weights.share is None:
+        return level.sum(values) / level.sizes
+    return level.sum(values * weights.share)
+
+
+class SquaredError(_Residuals):
+    """The variance. A head whose residuals sum to D gains ``D² / (w_head · w_rest)``, times w."""
+
+    def __init__(self, level: Level, weights: Weights, y: np.ndarray) -> None:
+        residual = self._centre(level, weights, y)
+        residual *= residual
+        impurity = _mean_of(level, weights, residual)
+        self.summary = Summary(weights.total, impurity, [(_ALL, 0, self._mean)])
+        self.risk = impurity * self._scale * self._scale
+
+    def gains(self, cuts: Cuts) -> np.ndarray:
+        gain = self._squares(cuts)
+        gain /= cuts.balance()
+        return gain
+
+    def _squares(self, cuts: Cuts) -> np.ndarray:
+        squares = cuts.head_sums(self._channel).astype(np.float64)
+        squares *= squares
+        return squares
+
+
+class FewClassGini(SquaredError):
+    """Gini impurity as the summed variance of the class indicators, a channel for each but one."""
+
+    def __init__(self, level: Level, weights: Weights, label: np.ndarray, n_classes: int) -> None:
+        classes = np.arange(n_classes)[:, None]
+        is_class = label == classes
+        if weights.share is None:
+            counts = np.add.reduceat(is_class, level.starts, 1, np.int64)
+            shares = counts / level.sizes
+            impurity = (shares * (1 - shares)).sum(axis=0)
+            self._scale = level.sizes  # which makes every residual a whole number
+            self._channels = is_class[1:] * level.spread(level.sizes) - level.spread(counts[1:])
+        else:
+            shares = level.sum(is_class * weights.share)
+            shares /= shares.sum(axis=0)
+            # Unlike 1 - shares, a sum of the other classes keeps their digits when they are light.
+            others = np.array([np.delete(shares, k, 0).sum(axis=0) for k in range(n_classes)])
+            impurity = (shares * others).sum(axis=0)
+            self._scale = 0.5 / (impurity + TINY)
+            residual = is_class[1:] * level.spread(others[1:])
+            residual -= ~is_class[1:] * level.spread(shares[1:])
+            self._channels = _to_channel(level, residual * weights.share, self._scale * FULL_SCALE)
+        self.summary = Summary(weights.total, impurity, [(_ALL, classes, shares)])
+        self.risk = impurity * self._scale * self._scale
+        if n_classes == 2:  # the first class mirrors the second, so it is left out of both
+            self._mean, self._channel = shares[1], self._channels[0]
+            self.risk /= 2
+
+    def _squares(self, cuts: Cuts) -> np.ndarray:
+        if len(self._channels) == 1:
+            return super()._squares(cuts)
+        first_class = cuts.head_sums(self._channels[0])  # but for its sign, the sum of the others
+        squares = np.square(first_class, dtype=np.float64)
+        for channel in self._channels[1:]:
+            sums = cuts.head_sums(channel)
+            first_class += sums
+            squares += np.square(sums, dtype=np.float64)
+        squares += np.square(first_class, dtype=np.float64)
+        return squares
+
+
+def _deviance(expected: np.ndarray, excess: np.ndarray) -> np.ndarray:
+    """Return ``seen · log(seen / expected)``, where ``seen = expected + excess``."""
+    ratio = excess / expected
+    np.log1p(np.maximum(ratio, _ABOVE_MINUS_ONE, out=ratio), out=ratio)
+    ratio *= expected + excess
+    return ratio
+
+
+class Poisson(_Residuals):
+    """Half the mean Poisson deviance. No side may have a mean of 0."""
+
+    def __init__(self, level: Level, weights: Weights, y: np.ndarray) -> None:
+        residual = self._centre(level, weights, y)
+        mean = np.maximum(self._mean, TINY)
+        residual /= level.spread(mean)
+        relative = _mean_of(level, weights, _deviance(np.ones(1), residual) - residual).clip(0)
+        self.summary = Summary(weights.total, relative * mean, [(_ALL, 0, self._mean)])
+        self.risk = relative * weights.total_units
+        self._per_mean = 1 / self._scale / mean
+        self._positive = None if y.all() else (y > 0).astype(np.int64)
+        self._n_positive = None if self._positive is None else level.sum(self._positive)
+
+    def gains(self, cuts: Cuts) -> np.ndarray:
+        excess = cuts.head_sums(self._channel) * cuts.spread(self._per_mean)
+        head, rest = (units.astype(np.float64) for units in cuts.units())
+        gain = _deviance(head, excess)
+        gain += _deviance(rest, np.negative(excess, out=excess))
+        return np.maximum(gain, 0, out=gain)
+
+    def barred(self, cuts: Cuts) -> np.ndarray | None:
+        if self._positive is None or self._n_positive is None:
+            return None
+        positives = cuts.head_sums(self._positive, self._n_positive)
+        return (positives == 0) | (positives == cuts.spread(self._n_positive))

@@ -1,0 +1,185 @@
+"""Give each column the layout that suits it. The choice affects only speed."""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from cartlite._growth.criteria import Targets
+from cartlite._growth.draws import Draws
+from cartlite._growth.layouts.base import Lanes, Layout
+from cartlite._growth.layouts.categories import CategoryColumns
+from cartlite._growth.layouts.histogram import BinnedLane, Histograms, bin_column
+from cartlite._growth.layouts.ranks import presort, rank_dtype
+from cartlite._growth.layouts.sorted import SortedColumns, gaps_first
+from cartlite._growth.layouts.sparse import SparseColumns
+from cartlite._growth.level import to_units
+from cartlite._growth.sample import Sample
+from cartlite._segments import BLOCK, batches, slices
+from cartlite._threads import Runner
+
+#: A layout costs some array calls at every level, which fewer cells than this do not earn back.
+_LEAST_CELLS = 60_000
+#: A histogram serves columns of up to this many values, and values times classes.
+_MOST_BINS, _MOST_CLASS_BINS = 32, 256
+_MOST_NON_ZEROS = 0.15
+_GLIMPSE_ROWS = 192
+_LAYOUT_ENTRIES, _LAYOUT_LANES = 2 * BLOCK, 1024
+
+
+def lay_out(
+    sample: Sample, targets: Targets, categorical: np.ndarray, draws: Draws | None, run: Runner
+) -> list[Layout]:
+    """Return the layouts of all the columns at the root."""
+    planner = _Planner(sample, targets, draws, run)
+    is_numeric = np.ones(sample.X.shape[1], bool)
+    is_numeric[categorical] = False
+    numeric = is_numeric.nonzero()[0]
+    layouts: list[Layout] = [
+        CategoryColumns(columns, values, targets, draws)
+        for columns, values in planner.read(categorical, _LAYOUT_ENTRIES // len(sample.rows))
+    ]
+    if not isinstance(sample.X, np.ndarray):
+        return layouts + planner.sparse_table(numeric)
+    if draws is not None:
+        return layouts + planner.sparse(numeric)
+    few_valued, mostly_zero, others = planner.glimpse(numeric)
+    histograms, rejected = planner.histograms(few_valued)
+    others = np.union1d(others, rejected) if len(rejected) else others
+    return layouts + histograms + planner.sparse(mostly_zero) + planner.sorted(others)
+
+
+class _Planner:
+    def __init__(self, sample: Sample, targets: Targets, draws: Draws | None, run: Runner) -> None:
+        self._X: Any = sample.X
+        self._rows, self._has_missing = sample.rows, sample.has_missing
+        self._draws, self._run = draws, run
+        self._units = None
+        if sample.weight is not None:
+            self._units = to_units(sample.weight.take(sample.rows) / sample.total_weight)
+        self._n_classes = int(targets.n_classes.max())
+        self._most_bins = min(_MOST_BINS, _MOST_CLASS_BINS // self._n_classes) * targets.additive
+
+    def read(self, columns: np.ndarray, step: int = 0) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Yield groups of columns, each with its values as rows in the order of the root."""
+        X = self._X
+        for group in slices(len(columns), step or max(8, BLOCK // len(self._rows))):
+            chosen = columns[group]
+            adjacent = chosen[-1] - chosen[0] == len(chosen) - 1
+            index = slice(chosen[0], chosen[-1] + 1) if adjacent else chosen
+            if not isinstance(X, np.ndarray):
+                values = X[:, index].T.toarray()
+            elif X.flags.f_contiguous:
+                values = X.T[index]
+            else:
+                values = np.empty((len(chosen), len(X)), X.dtype)
+                for block in slices(len(X), BLOCK // 8 // len(chosen)):  # transposed within cache
+                    values[:, block] = X[block, index].T
+            yield chosen, values.take(self._rows, axis=1, mode="wrap")
+
+    def glimpse(self, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Guess from a few rows which columns are few-valued, which mostly zero, and the others."""
+        n_rows = len(self._rows)
+        if len(columns) * n_rows < _LEAST_CELLS or n_rows < 2 * _GLIMPSE_ROWS:
+            return columns[:0], columns[:0], columns
+        values = self._X[self._rows[:: n_rows // _GLIMPSE_ROWS]].T[columns]
+        values.sort()
+        few_valued = np.count_nonzero(values[:, 1:] > values[:, :-1], axis=1) < self._most_bins
+        mostly_zero = (values != 0).mean(axis=1) <= _MOST_NON_ZEROS
+        mostly_zero &= np.count_nonzero(mostly_zero) * n_rows >= 3 * _LEAST_CELLS
+        few_valued &= ~mostly_zero
+        few_valued &= np.count_nonzero(few_valued) * n_rows >= _LEAST_CELLS
+        return columns[few_valued], columns[mostly_zero], columns[~few_valued & ~mostly_zero]
+
+    def histograms(self, columns: np.ndarray) -> tuple[list[Layout], list[int]]:
+        """Return the layouts of these columns, and those that have too many values after all."""
+        lanes: list[list[BinnedLane]] = []
+        rejected = []
+
+        def add(column: int, x: np.ndarray) -> list[BinnedLane] | None:
+            values = np.unique(x)
+            if len(values) > self._most_bins:
+                return None
+            return bin_column(column, x, values, self._units) if len(values) > 1 else []
+
+        for chosen, values in self.read(columns):
+            pairs = list(zip(chosen.tolist(), values, strict=True))
+            for (column, _), found in zip(pairs, self._run(lambda p: add(*p), pairs), strict=True):
+                if found is None:
+                    rejected.append(column)
+                elif found:
+                    lanes.append(found)
+        groups = (
+            [lane for found in lanes[group] for lane in found]
+            for group in slices(len(lanes), _LAYOUT_LANES)
+        )
+        build = partial(Histograms, rows=self._rows, n_rows=len(self._X), width=self._n_classes)
+        return [build(group) for group in groups], rejected
+
+    def sorted(self, columns: np.ndarray) -> list[Layout]:
+        """Return the layout of these columns, sorted."""
+        if not len(columns):
+            return []
+        has_gaps = np.zeros(len(columns), bool)
+        if self._has_missing:
+            has_gaps = np.isnan(self._X.min(axis=0)).take(columns)
+        lanes, n_rows = Lanes.of(columns, has_gaps), len(self._rows)
+        positions = np.empty((len(lanes.column), n_rows), np.int32)
+        ranks = np.empty(positions.shape, rank_dtype(self._units))
+
+        def fill(part: tuple[np.ndarray, np.ndarray]) -> None:
+            first = lanes.column.searchsorted(part[0])
+            twinned = first[has_gaps.take(columns.searchsorted(part[0]))]
+            positions[first], ranks[first] = presort(part[1], self._units, len(twinned) > 0)
+            for lane in twinned:
+                positions[lane + 1], ranks[lane + 1] = gaps_first(positions[lane], ranks[lane])
+
+        for chosen, values in self.read(columns):
+            self._run(fill, [(chosen[s], values[s]) for s in slices(len(chosen), BLOCK // n_rows)])
+        return [SortedColumns(positions, ranks, lanes)]
+
+    def sparse(self, columns: np.ndarray) -> list[Layout]:
+        """Return the layouts of these columns of a dense table, without their zeros."""
+
+        def entries() -> Iterator[tuple[np.ndarray, ...]]:
+            for chosen, values in self.read(columns):
+                for group in slices(len(chosen), _LAYOUT_ENTRIES // len(self._rows)):
+                    is_entry = values[group] != 0
+                    cells = is_entry.ravel().nonzero()[0]
+                    counts = np.diff(
+                        cells.searchsorted(np.arange(0, is_entry.size + 1, len(self._rows)))
+                    )
+                    yield chosen[group], counts, cells % len(self._rows), values[group].take(cells)
+
+        return self._sparse_layouts(entries())
+
+    def sparse_table(self, columns: np.ndarray) -> list[Layout]:
+        """Return the layouts of these columns of a sparse table."""
+        table = self._X[self._rows].tocsc()[:, columns]
+        table.eliminate_zeros()
+        counts, bounds = np.diff(table.indptr), table.indptr
+        groups = batches(bounds[1:], _LAYOUT_ENTRIES)
+        spans = (slice(bounds[group.start], bounds[group.stop]) for group in groups)
+        return self._sparse_layouts(
+            (columns[group], counts[group], table.indices[span], table.data[span])
+            for group, span in zip(groups, spans, strict=True)
+        )
+
+    def _sparse_layouts(self, groups: Iterable[tuple[np.ndarray, ...]]) -> list[Layout]:
+        """Gather groups of columns, counts, positions and values into layouts of a good size."""
+        layouts: list[Layout] = []
+        waiting: list[tuple[np.ndarray, ...]] = []
+
+        def flush(least: int) -> None:
+            if sum(len(group[-1]) for group in waiting) >= least:
+                columns, counts, positions, values = map(np.concatenate, zip(*waiting, strict=True))
+                context = self._units, len(self._rows), self._draws
+                layouts.append(SparseColumns(columns, counts, positions, values, *context))
+                waiting.clear()
+
+        for group in groups:
+            waiting.append(group)
+            flush(_LAYOUT_ENTRIES // 2)
+        flush(1)
+        return layouts

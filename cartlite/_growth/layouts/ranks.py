@@ -1,0 +1,68 @@
+"""Sort columns once, and rank their values."""
+
+import numpy as np
+
+from cartlite._segments import running_sums, sizes_of
+
+_LARGEST = np.finfo(np.float64).max
+
+
+def missing_rank(dtype: np.dtype) -> int:
+    """Return the rank of missing values, which is above all others."""
+    return (1 << (8 * dtype.itemsize - 1)) - 1
+
+
+def rank_dtype(units: np.ndarray | None) -> np.dtype:
+    """Return the type that holds ranks for rows of these weights."""
+    return np.dtype(np.int32 if units is None else np.int64)
+
+
+def mid_ranks(run_units: np.ndarray, column_starts: np.ndarray) -> np.ndarray:
+    """Return the ranks of runs of equal values, given their weights, column after column."""
+    ranks = running_sums(run_units.copy(), column_starts)
+    ranks *= 2
+    ranks -= run_units
+    return ranks
+
+
+def sort_rows(values: np.ndarray, has_gaps: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Return the order of each row of `values`, and the sorted values with ``inf`` for NaN."""
+    n_columns, n = values.shape
+    # Sorting is several times quicker than arg-sorting, so each value's lowest bits give way to
+    # its position. The few values that this puts out of order are mended afterwards.
+    position_bits = (1 << n.bit_length()) - 1
+    keys = np.fmin(values, _LARGEST, dtype=np.float64) if has_gaps else values.astype(np.float64)
+    order = keys.view(np.int64)
+    order &= ~position_bits
+    order |= np.arange(n)
+    keys.sort()
+    order &= position_bits
+    starts = np.arange(0, n_columns * n, n)
+    ordered = values.take(order + starts[:, None] if n_columns > 1 else order, mode="wrap")
+    if has_gaps:
+        np.fmin(ordered, np.inf, out=ordered)
+    for column in (ordered[:, 1:] < ordered[:, :-1]).any(axis=1).nonzero()[0]:
+        mend = ordered[column].argsort(kind="stable")
+        order[column], ordered[column] = order[column].take(mend), ordered[column].take(mend)
+    return order, ordered
+
+
+def presort(
+    values: np.ndarray, units: np.ndarray | None, has_gaps: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the order of each row of `values`, missing last, and the ranks in that order."""
+    order, ordered = sort_rows(values, has_gaps)
+    starts = np.arange(0, values.size, values.shape[1])
+    is_new = np.empty(values.shape, bool)
+    is_new[:, 0] = True
+    np.not_equal(ordered[:, 1:], ordered[:, :-1], out=is_new[:, 1:])
+    runs = is_new.ravel().nonzero()[0]
+    sizes = sizes_of(runs, values.size)
+    run_units = sizes if units is None else np.add.reduceat(units.take(order).ravel(), runs)
+    ranks = mid_ranks(run_units, runs.searchsorted(starts)).astype(rank_dtype(units), copy=False)
+    if len(runs) < values.size:
+        ranks = ranks.repeat(sizes)
+    ranks = ranks.reshape(values.shape)
+    if has_gaps:
+        ranks[ordered == np.inf] = missing_rank(ranks.dtype)
+    return order, ranks

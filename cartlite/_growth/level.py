@@ -1,0 +1,130 @@
+"""The open nodes at one depth, and the step from one depth to the next."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cartlite._growth.sample import Sample
+
+#: What a node's weight, or the absolute values of a channel, sum to.
+FULL_SCALE = 2.0**61
+
+
+class Level:
+    """Some nodes, with their rows laid node after node.
+
+    Attributes
+    ----------
+    rows : ndarray of shape (n_positions,)
+        The row of the table at each position.
+    sizes, starts, ends : ndarray of shape (n_nodes,)
+        Each node's positions.
+    offsets : ndarray of shape (n_nodes,)
+        The number of rows in all the leaves to the left of each node, which places it in the tree.
+    """
+
+    __slots__ = ("ends", "offsets", "rows", "sample", "sizes", "starts")
+
+    def __init__(
+        self, sample: Sample, rows: np.ndarray, sizes: np.ndarray, offsets: np.ndarray
+    ) -> None:
+        self.sample, self.rows, self.sizes, self.offsets = sample, rows, sizes, offsets
+        self.ends = sizes.cumsum()
+        self.starts = self.ends - sizes
+
+    @classmethod
+    def root(cls, sample: Sample) -> "Level":
+        """Return the level whose one node holds every row."""
+        return cls(sample, sample.rows, np.array([len(sample.rows)]), np.zeros(1, np.intp))
+
+    def spread(self, per_node: np.ndarray) -> np.ndarray:
+        """Repeat each node's value at its positions, along the last axis."""
+        return per_node.repeat(self.sizes, -1)
+
+    def sum(self, per_position: np.ndarray) -> np.ndarray:
+        """Add up each node's values, along the last axis."""
+        return np.add.reduceat(per_position, self.starts, -1)
+
+    def is_mixed(self) -> np.ndarray:
+        """Tell which nodes have more than one target."""
+        rank, rows = self.sample.target_rank, self.rows
+        return rank.take(rows.take(self.starts)) != rank.take(rows.take(self.ends - 1))
+
+    def select(self, chosen: np.ndarray) -> tuple["Level", np.ndarray]:
+        """Return the nodes of a mask as a level, and the mask of their positions."""
+        inside = self.spread(chosen)
+        level = Level(self.sample, self.rows[inside], self.sizes[chosen], self.offsets[chosen])
+        return level, inside
+
+    def divide(self, goes_right: np.ndarray) -> tuple["Level", np.ndarray]:
+        """Return all left children, then all right ones, and where their rows were in this level."""
+        lefts, rights = (~goes_right).nonzero()[0], goes_right.nonzero()[0]
+        n_right = np.add.reduceat(goes_right, self.starts, dtype=np.intp)
+        n_left = self.sizes - n_right
+        origin = np.concatenate((lefts, rights))
+        sizes = np.concatenate((n_left, n_right))
+        offsets = np.concatenate((self.offsets, self.offsets + n_left))
+        return Level(self.sample, self.rows.take(origin), sizes, offsets), origin
+
+
+class Weights:
+    """A level's weights, as floats and as units.
+
+    Attributes
+    ----------
+    total, total_units : ndarray of shape (n_nodes,)
+        The weight of each node.
+    share, units : ndarray of shape (n_positions,) or None
+        Each row's part of its node's weight. None if all rows weigh the same.
+    """
+
+    __slots__ = ("share", "total", "total_units", "units")
+
+    def __init__(self, level: Level) -> None:
+        self.total = self.total_units = level.sizes
+        self.share: np.ndarray | None = None
+        self.units: np.ndarray | None = None
+        if level.sample.weight is not None:
+            share = level.sample.weight.take(level.rows)
+            self.total = level.sum(share)
+            share /= level.spread(self.total)
+            self.share, self.units = share, to_units(share)
+            self.total_units = level.sum(self.units)
+
+
+def to_units(share: np.ndarray) -> np.ndarray:
+    """Return shares of a whole as whole numbers, none less than 1."""
+    return np.maximum((share * FULL_SCALE).astype(np.int64), 1)
+
+
+class Move(NamedTuple):
+    """Where the rows of one level go in the next.
+
+    Attributes
+    ----------
+    position : ndarray of int32
+        The new position for each old one, or -1 for rows that have reached a leaf.
+    n_left, n_positions : int
+        How many new positions belong to left children, and how many there are.
+    """
+
+    position: np.ndarray
+    n_left: int
+    n_positions: int
+
+    @classmethod
+    def of(cls, n_before: int, origin: np.ndarray, n_left: int) -> "Move":
+        """Return the move that fills the new positions from the old positions `origin`."""
+        position = np.empty(n_before, np.int32)
+        position.fill(-1)
+        position[origin] = np.arange(len(origin), dtype=np.int32)
+        return cls(position, int(n_left), len(origin))
+
+    def partition(self, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return the new positions, flat, and which of them are in left and in right children.
+
+        Taking all the lefts and then all the rights keeps every child together and in order.
+        """
+        moved = self.position.take(positions, mode="wrap").ravel()
+        lefts = (moved.view(np.uint32) < self.n_left).nonzero()[0]  # -1 is huge when unsigned
+        return moved, lefts, (moved >= self.n_left).nonzero()[0]

@@ -1,0 +1,53 @@
+"""The training rows, in an order that does not depend on the one they came in."""
+
+import numpy as np
+
+from cartlite._columns import Matrix
+from cartlite._segments import run_starts, sizes_of
+from cartlite._tree import Cells
+
+_LIGHTEST = 2.0**-600
+
+
+class Sample:
+    """The table, targets and weights of one fit.
+
+    Attributes
+    ----------
+    y : ndarray of shape (n_outputs, n_rows)
+        Numbers or class codes.
+    rows : ndarray
+        The rows of positive weight, sorted by target and weight. Nodes keep this order, so float
+        sums don't depend on the user's, and a node is pure if its first and last targets are equal.
+    target_rank : ndarray
+        Equal for rows whose targets are all equal.
+    weight : ndarray or None
+        Weights divided by `weight_scale`, so that none exceeds 1. None if they are all equal.
+    """
+
+    def __init__(self, X: Matrix, y: np.ndarray, weight: np.ndarray | None) -> None:
+        self.X, self.cells, self.y = X, Cells(X), y
+        self.has_missing = bool(
+            np.isnan((X if isinstance(X, np.ndarray) else X.data).min(initial=0))
+        )
+        self.weight: np.ndarray | None = None
+        self.weight_scale = 1.0
+        rows = np.arange(y.shape[1])
+        if weight is not None:
+            rows = weight.nonzero()[0]
+            self.weight_scale = float(weight.max())
+            if weight.take(rows).min() < self.weight_scale:
+                self.weight_scale = float(np.ldexp(1.0, np.frexp(self.weight_scale)[1]))
+                self.weight = np.maximum(weight / self.weight_scale, _LIGHTEST)
+                rows = rows.take(weight.take(rows).argsort())
+        for at, output in enumerate(y[::-1]):
+            keys = output.take(rows)
+            stable = at > 0 or self.weight is not None or keys.dtype.kind != "f"
+            rows = rows.take(keys.argsort(kind="stable" if stable else None))
+        self.rows = rows
+        self.target_rank = y[0]
+        if len(y) > 1:
+            starts = run_starts(*y.take(rows, axis=1))
+            self.target_rank = np.zeros(y.shape[1], np.intp)
+            self.target_rank[rows] = starts.repeat(sizes_of(starts, len(rows)))
+        self.total_weight = len(rows) if self.weight is None else self.weight.take(rows).sum()

@@ -1,0 +1,35 @@
+"""The alphas worth scoring."""
+
+import numpy as np
+
+from cartlite._pruning import PruningPath
+
+#: A scorer that must see each pruned tree is given at most this many.
+MOST_SCORED_TREES = 100
+
+
+def candidate_alphas(path: PruningPath) -> np.ndarray:
+    """Return one alpha inside each interval of a path: the geometric mean of its ends.
+
+    The last interval has no end, and gets infinity, which prunes every fold's tree to its root.
+    """
+    roots = np.sqrt(path.alphas)
+    alphas = np.append(roots[:-1] * roots[1:], np.inf)
+    if len(alphas) > 1:
+        # 0 stands for the first interval only if it gives the same tree as the rest of it.
+        inside = path.least_positive_alpha()
+        at_zero, past_zero = path.n_leaves(np.array([0, inside]))
+        alphas[0] = 0 if at_zero == past_zero else inside
+    return alphas
+
+
+def spread_over_sizes(path: PruningPath, alphas: np.ndarray) -> np.ndarray:
+    """Return at most `MOST_SCORED_TREES` of the alphas, evenly spaced in the log of tree size."""
+    if len(alphas) <= MOST_SCORED_TREES:
+        return alphas
+    sizes = path.n_leaves(alphas)[::-1]
+    wanted = sizes.searchsorted(np.geomspace(sizes[0], sizes[-1], MOST_SCORED_TREES) - 0.5)
+    # Where sizes are too scarce to differ, take the next one, and leave room for those to come.
+    turn = np.arange(MOST_SCORED_TREES)
+    skipped = np.maximum.accumulate(wanted - turn).clip(0, len(alphas) - MOST_SCORED_TREES)
+    return alphas[::-1][turn + skipped][::-1]

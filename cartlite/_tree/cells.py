@@ -1,0 +1,38 @@
+"""Read scattered cells of a matrix, whatever its storage."""
+
+from typing import Any
+
+import numpy as np
+
+from cartlite._columns import Matrix
+
+
+class Cells:
+    """A matrix in which cell ``(i, j)`` has the address ``i * row_step + j * column_step``.
+
+    A dense matrix must be contiguous, in either order.
+    """
+
+    def __init__(self, X: Matrix) -> None:
+        self._matrix: Any = X
+        n_rows, n_columns = X.shape
+        self._flat = X.ravel("K") if isinstance(X, np.ndarray) else None
+        by_column = isinstance(X, np.ndarray) and not X.flags.c_contiguous
+        self.row_step, self.column_step = (1, n_rows) if by_column else (n_columns, 1)
+
+    def read(self, addresses: np.ndarray) -> np.ndarray:
+        """Return the cells at these addresses, in the matrix's own dtype."""
+        if self._flat is not None:
+            return self._flat.take(addresses, mode="wrap")
+        if not addresses.size:
+            return np.zeros(addresses.shape)
+        rows, columns = np.divmod(addresses.ravel(), self.row_step)
+        return np.asarray(self._matrix[rows, columns]).reshape(addresses.shape)
+
+    def at(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """Return one float64 for each pair of a row and a column."""
+        if self.column_step == 1:
+            addresses = rows * self.row_step + columns
+        else:
+            addresses = rows + columns * self.column_step
+        return self.read(addresses).astype(np.float64, copy=False)

@@ -1,0 +1,143 @@
+"""Take rows from the root to their leaves: a block at a time, one level per step."""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from cartlite._columns import Matrix
+from cartlite._segments import slices
+from cartlite._threads import threads
+from cartlite._tree.cells import Cells
+from cartlite._tree.rule import Subsets, goes_right
+
+#: Up to this many rows, a step costs less in plain Python than in array calls.
+_FEW_ROWS = 20
+_BLOCK_ROWS = 1 << 14
+_COPIED_CELLS = 1 << 21
+
+Read: TypeAlias = Callable[[np.ndarray], np.ndarray]
+
+
+class Router:
+    """A tree's splits, laid out for walking. It never changes, so threads can share it.
+
+    Node ``i`` owns slots ``2i`` and ``2i + 1``, so that ``child[slot + goes_right]`` is the next
+    slot. A leaf leads to itself, which lets finished rows wait until it pays to drop them.
+
+    Parameters
+    ----------
+    children : ndarray of shape (2, node_count)
+        Left and right children.
+    feature, threshold, missing_left : ndarray
+        As in `Tree`.
+    subsets : Subsets or None
+        The splits whose threshold is NaN.
+    finishing : ndarray
+        The number of training rows that reach their leaf at each depth.
+    """
+
+    def __init__(
+        self,
+        children: np.ndarray,
+        feature: np.ndarray,
+        threshold: np.ndarray,
+        missing_left: np.ndarray,
+        subsets: Subsets | None,
+        finishing: np.ndarray,
+    ) -> None:
+        is_split = feature >= 0
+        self._child = 2 * np.where(is_split, children, np.arange(len(feature))).T.ravel()
+        self._feature = np.maximum(feature, 0).repeat(2)
+        self._threshold = threshold.repeat(2)
+        self._missing_right = (missing_left == 0).repeat(2)
+        self._is_split = is_split.repeat(2)
+        self._subsets = subsets
+        self._strides = _strides(finishing)
+        arrays: Any = (self._child, self._feature, self._threshold, self._missing_right)
+        self._scalars: Any = [memoryview(array) for array in arrays]
+
+    def leaves(self, X: Matrix, n_jobs: int | None, read: Read) -> np.ndarray:
+        """Return what `read` makes of the leaves of the rows, a block at a time."""
+        n_rows, n_columns = X.shape
+        if n_rows <= _FEW_ROWS and isinstance(X, np.ndarray):
+            return read(np.array([self._walk_one(X, row, 0) for row in range(n_rows)], np.intp))
+        step = _BLOCK_ROWS if _readable(X) else min(_BLOCK_ROWS, _COPIED_CELLS // n_columns)
+        if n_rows <= step:
+            return read(self._walk_block(X, slice(0, n_rows)))
+        like = read(np.zeros(0, np.intp))
+        found = np.empty((n_rows, *like.shape[1:]), like.dtype)
+
+        def fill(block: slice) -> None:
+            found[block] = read(self._walk_block(X, block))
+
+        with threads(n_jobs) as run:
+            run(fill, slices(n_rows, step))
+        return found
+
+    def _walk_one(self, X: Any, row: int, slot: int) -> int:
+        child, feature, threshold, missing_right = self._scalars
+        cell = X.item
+        while child[slot] != slot:
+            x, cut = float(cell(row, feature[slot])), threshold[slot]
+            if cut == cut or self._subsets is None:
+                slot = child[slot + goes_right(x, cut, missing_right[slot])]
+            else:
+                slot = child[slot + int(self._subsets.goes_right(x, slot >> 1))]
+        return slot >> 1
+
+    def _walk_block(self, X: Any, block: slice) -> np.ndarray:
+        leaves = np.empty(block.stop - block.start, np.intp)
+        if not _readable(X):
+            X, block = np.ascontiguousarray(X[block], np.float64), slice(0, len(leaves))
+        cells, dense = Cells(X), isinstance(X, np.ndarray)
+        # Looking for gaps beforehand pays unless the table is far wider than the tree is deep.
+        gaps = not dense or X.shape[1] > 16 * sum(self._strides) or np.isnan(X[block].min())
+        walking = np.arange(len(leaves))
+        base = (walking + block.start) * cells.row_step
+        slot = np.zeros(len(leaves), np.intp)
+        for stride in self._strides:
+            for _ in range(stride):
+                slot = self._step(cells, base, slot, gaps)
+            leaves[walking] = slot
+            keep = self._is_split.take(slot).nonzero()[0]
+            slot, walking, base = slot.take(keep), walking.take(keep), base.take(keep)
+            if len(keep) <= _FEW_ROWS * dense:
+                break
+        leaves >>= 1
+        for row, at in zip(walking.tolist(), slot.tolist(), strict=True):
+            leaves[row] = self._walk_one(X, row + block.start, at)
+        return leaves
+
+    def _step(self, cells: Cells, base: np.ndarray, slot: np.ndarray, gaps: bool) -> np.ndarray:
+        address = self._feature.take(slot, mode="wrap")
+        if cells.column_step != 1:
+            address *= cells.column_step
+        address += base
+        x = cells.read(address)
+        threshold = self._threshold.take(slot, mode="wrap")
+        right = goes_right(x, threshold, self._missing_right.take(slot) if gaps else None)
+        if self._subsets is not None:
+            at = np.isnan(threshold).nonzero()[0]
+            right[at] = self._subsets.goes_right(x.take(at), slot.take(at) >> 1)
+        slot += right
+        return self._child.take(slot, mode="wrap")
+
+
+def _readable(X: Matrix) -> bool:
+    """Tell whether cells can be read where they lie, and compare as their float64 values do."""
+    return not isinstance(X, np.ndarray) or (X.flags.forc and X.itemsize <= 8)
+
+
+def _strides(finishing: np.ndarray) -> list[int]:
+    """Return how many steps to take between pauses at which finished rows are dropped."""
+    strides, steps, idle = [], 0, 0
+    done, walking = int(finishing[0]), int(finishing.sum())
+    for count in finishing[1:].tolist():
+        steps, done = steps + 1, done + count
+        idle += done
+        # A pause costs about one step for all, so take it once as much would be wasted.
+        if idle >= 0.75 * walking or steps == 32:
+            strides.append(steps)
+            steps, idle, done, walking = 0, 0, 0, walking - done
+    return [*strides, steps] if steps or not strides else strides
