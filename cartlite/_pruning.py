@@ -46,7 +46,7 @@ class PruningPath:
     @property
     def alphas(self) -> np.ndarray:
         """Each distinct alpha at which the best subtree changes, ascending from 0."""
-        alphas = np.sort(np.append(self.collapse[self._is_split], 0.0))
+        alphas = np.append(0.0, np.sort(self.collapse[self.collapse > 0]))
         return alphas[np.append(alphas[1:] > _reach(alphas[:-1]), True)]
 
     def leaf_sums(self, loss: np.ndarray, alphas: np.ndarray) -> np.ndarray:

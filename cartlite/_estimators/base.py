@@ -15,14 +15,13 @@ from cartlite._estimators.training import TrainingSet
 from cartlite._pruning import PruningPath
 from cartlite._tree import Tree
 
-_NOT_METADATA = {"check_input": metadata_routing.UNUSED}
+NOT_METADATA = {"check_input": metadata_routing.UNUSED}
 
 
 class BaseCART(BaseEstimator):
     """A fitted tree, with the columns that it was fitted on."""
 
-    __metadata_request__fit = _NOT_METADATA
-    __metadata_request__predict = _NOT_METADATA
+    __metadata_request__predict = NOT_METADATA
 
     _allowed: ClassVar[dict[str, Allowed]]
     max_features: Any
@@ -160,7 +159,7 @@ class BaseCART(BaseEstimator):
 class PredictsClasses(ClassifierMixin, BaseCART):
     """The predictions of both classifiers."""
 
-    __metadata_request__predict_proba = _NOT_METADATA
+    __metadata_request__predict_proba = NOT_METADATA
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -228,6 +227,13 @@ class PredictsClasses(ClassifierMixin, BaseCART):
 
 class PredictsNumbers(RegressorMixin, BaseCART):
     """The predictions of both regressors."""
+
+    criterion: str
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.positive_only = self.criterion == "poisson"
+        return tags
 
     def predict(self, X: Any, check_input: bool = True) -> np.ndarray:
         """Return the weighted mean of each row's leaf, or for absolute error its median.

@@ -7,12 +7,14 @@ from sklearn.base import clone
 
 from cartlite._columns import Schema
 from cartlite._estimators import docstrings, parameters
-from cartlite._estimators.base import BaseCART, PredictsClasses, PredictsNumbers
+from cartlite._estimators.base import NOT_METADATA, BaseCART, PredictsClasses, PredictsNumbers
 from cartlite._pruning import PruningPath
 
 
 class PlainCART(BaseCART):
     """Fit and prune. `_pruning` holds the alpha and the risk by which `tree_` was pruned."""
+
+    __metadata_request__fit = NOT_METADATA
 
     ccp_alpha: float
     _pruning: tuple[float, str]

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 #: Beyond these sizes a target's impurity, or a sum of weights, is too large for a float.
-_LARGEST_SQUARED, _LARGEST = 1e150, 1e300
+_LARGEST_SQUARED, _LARGEST = 1e153, 1e307
 _MISSING_TARGET = "Input y contains NaN or another missing value. Drop those rows, or fill them in."
 
 
@@ -29,7 +29,7 @@ def _as_outputs(y: Any, n_rows: int, owner: str) -> np.ndarray:
     if array.dtype.kind == "c":
         raise ValueError("Complex data not supported in y.")
     if array.ndim not in (1, 2) or (len(array) and not array.size):
-        raise ValueError(f"y should be a 1d or 2d array, but it has shape {array.shape}.")
+        raise ValueError(f"y should have 1 or 2 dimensions, but it has shape {array.shape}.")
     if len(array) != n_rows:
         raise ValueError(
             f"Number of labels={len(array)} does not match number of samples={n_rows}."

@@ -64,6 +64,9 @@ class History:
             for output, (node, label, values) in enumerate(summary.values):
                 value[number[first:stop][node], output, label] = values
 
+        if self._sample.weight is not None and not self._targets.is_regression:
+            _equalise_tied_classes(value)
+
         arrays = {name: np.full(len(order), marker) for name, marker in NO_SPLIT.items()}
         arrays |= self._split_arrays(arrays, number, firsts, offsets, sizes, weight, impurity)
         tree = Tree(
@@ -141,3 +144,10 @@ class History:
             "level_code": code,
             "level_goes_left": goes_left,
         }
+
+
+def _equalise_tied_classes(value: np.ndarray) -> None:
+    """Make shares that top a node but for rounding equal, so that the first class is predicted."""
+    for block in slices(len(value), BLOCK // value[0].size):
+        top = value[block].max(axis=2, keepdims=True)
+        np.copyto(value[block], top, where=value[block] >= top * (1 - _NO_GAIN))

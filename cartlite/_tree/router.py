@@ -109,6 +109,11 @@ class Router:
             leaves[row] = self._walk_one(X, row + block.start, at)
         return leaves
 
+    def children_taken(self, X: np.ndarray, rows: np.ndarray, nodes: np.ndarray) -> np.ndarray:
+        """Return the child to which each of these nodes sends the row beside it."""
+        cells = Cells(X)
+        return self._step(cells, rows * cells.row_step, 2 * nodes, True) >> 1
+
     def _step(self, cells: Cells, base: np.ndarray, slot: np.ndarray, gaps: bool) -> np.ndarray:
         address = self._feature.take(slot, mode="wrap")
         if cells.column_step != 1:

@@ -244,5 +244,27 @@ class Tree:
             return decrease * self.impurity[0]
         return decrease / decrease.sum() if decrease.any() else decrease
 
+    def compute_partial_dependence(
+        self, X: np.ndarray, target_features: np.ndarray, out: np.ndarray
+    ) -> None:
+        """Add to `out` the mean prediction when `target_features` take the values of each row of X.
+
+        At a split on any other column, a row goes both ways, in the shares of the training weight.
+        """
+        grid = np.zeros((len(X), self.n_features))
+        grid[:, target_features] = X
+        row, node, share = np.arange(len(X)), np.zeros(len(X), np.intp), np.ones(len(X))
+        weight = self.weighted_n_node_samples
+        while len(node):
+            is_leaf = self.children_left[node] == LEAF
+            np.add.at(out, row[is_leaf], share[is_leaf] * self.value[node[is_leaf], 0, 0])
+            row, node, share = (np.tile(array[~is_leaf], 2) for array in (row, node, share))
+            parents = node[: len(node) // 2]
+            child = np.append(self.children_left[parents], self.children_right[parents])
+            is_taken = child == self._router.children_taken(grid, row, node)
+            is_fixed = np.isin(self.feature[node], target_features)
+            share *= np.where(is_fixed, is_taken, weight[child] / weight[node])
+            row, node, share = row[share > 0], child[share > 0], share[share > 0]
+
     def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
         return Tree, tuple(getattr(self, field.name) for field in fields(self))

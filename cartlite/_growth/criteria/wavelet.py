@@ -88,6 +88,7 @@ def find_medians(
             bound += n_lower - 2 * lowers
             bound *= goes_up
             bound += lowers
+    np.minimum(median, end - 1, out=median)  # an empty rest, which is barred, runs off the end
     for sums, before in zip(below, (rows.units_before, rows.moment_before), strict=True):
         sums[1] = before.take(median[1]) - before.take(start) - sums[1]
     return Medians(node, median, below, whole)
