@@ -1,0 +1,298 @@
+"""CART the slow and obvious way: list every split of a node and recount both of its sides.
+
+`audit` walks a fitted tree from the root and demands at each node what this search finds, so a
+tree that passes is the tree that the search would have grown. It shares no code with cartlite.
+"""
+
+import math
+from dataclasses import dataclass
+from itertools import combinations, pairwise
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import is_classifier
+from sklearn.utils.class_weight import compute_sample_weight
+
+TIED = 1e-10  # gains are tied within this share of the node's risk
+ROUNDING = 1e-12
+UNBOUNDED = (-math.inf, math.inf)
+
+
+def weighted_median(y, w):
+    """The middle of the values that minimise the absolute error."""
+    order = np.argsort(y)
+    share = np.cumsum(w[order]) / w.sum()
+    return (y[order][share >= 0.5 - ROUNDING][0] + y[order][share > 0.5 + ROUNDING][0]) / 2
+
+
+def prediction(criterion, y, w, n_classes=0):
+    if criterion in ("gini", "entropy", "log_loss"):
+        counts = np.bincount(y, w, n_classes)
+        return counts / counts.sum()
+    if criterion == "absolute_error":
+        return weighted_median(y, w)
+    return y[0] if (y == y[0]).all() else w @ y / w.sum()
+
+
+def risk(criterion, y, w):
+    """Impurity times weight, for one output."""
+    best = prediction(criterion, y, w)
+    match criterion:
+        case "gini":
+            return w @ (1 - best[y])
+        case "entropy" | "log_loss":
+            return -w @ np.log2(best[y])
+        case "squared_error":
+            return w @ (y - best) ** 2
+        case "absolute_error":
+            return w @ abs(y - best)
+        case "poisson":
+            return (w * y)[y > 0] @ np.log(y[y > 0] / best) if best else math.inf
+
+
+@dataclass
+class Split:
+    column: int
+    left: np.ndarray  # a mask over the node's rows
+    below: float = math.nan  # the values next to the cut, if it has a threshold
+    above: float = math.nan
+    gain: float = math.nan
+
+
+class BruteForce:
+    """The training rows of a fitted model, and what its parameters ask of each node."""
+
+    def __init__(self, model, X, y, sample_weight=None):
+        self.model, self.tree = model, model.tree_
+        X = X.toarray() if sparse.issparse(X) else np.asarray(X, float)
+        y = np.asarray(y).reshape(len(X), -1)
+        w = np.ones(len(X)) if sample_weight is None else np.asarray(sample_weight, float)
+        if is_classifier(model):
+            w = w * (compute_sample_weight(model.class_weight, y) if model.class_weight else 1)
+            outputs = [np.unique(labels, return_inverse=True)[1] for labels in y.T]
+        else:
+            outputs = y.T.astype(float)
+        self.X, self.w = X[w > 0], w[w > 0]
+        self.outputs = [output[w > 0] for output in outputs]
+        listed = model.categorical_features
+        self.categorical = [] if listed in (None, "from_dtype") else listed
+        self.direction = model.monotonic_cst or [0] * X.shape[1]
+
+    def risk(self, rows):
+        risks = [risk(self.model.criterion, y[rows], self.w[rows]) for y in self.outputs]
+        return sum(risks) / len(risks)
+
+    def value(self, rows, output=0):
+        y, n_classes = self.outputs[output][rows], self.tree.max_n_classes
+        return np.atleast_1d(prediction(self.model.criterion, y, self.w[rows], n_classes))
+
+    def in_rows(self, size):
+        return size if isinstance(size, int) else math.ceil(size * len(self.X))
+
+    def must_stop(self, rows, depth):
+        return (
+            depth == self.model.max_depth
+            or len(rows) < self.in_rows(self.model.min_samples_split)
+            or all((y[rows] == y[rows[0]]).all() for y in self.outputs)
+        )
+
+    def cuts(self, rows, column):
+        """Yield every way to split on a column, in the order that breaks ties."""
+        x = self.X[rows, column]
+        missing = np.isnan(x)
+        values = np.unique(x[~missing])
+        if column in self.categorical:
+            for size in range(1, len(values) + 1):
+                for subset in combinations(values, size):
+                    yield Split(column, np.isin(x, subset))
+            return
+        for below, above in pairwise(values):
+            yield Split(column, x <= below, below, above)
+            if missing.any():
+                yield Split(column, (x <= below) | missing, below, above)
+        yield Split(column, ~missing)
+
+    def is_allowed(self, split, rows, bounds):
+        """Check the size limits and the monotonic constraint, and fill in the gain."""
+        sides = rows[split.left], rows[~split.left]
+        least_weight = self.model.min_weight_fraction_leaf * self.w.sum() * (1 - ROUNDING)
+        for side in sides:
+            if len(side) < self.in_rows(self.model.min_samples_leaf):
+                return False
+            if self.w[side].sum() < least_weight:
+                return False
+        if direction := self.direction[split.column]:
+            low, high = (self.value(side)[-1] for side in sides[::direction])
+            slack = ROUNDING * abs(self.outputs[0][rows]).max()
+            if not (bounds[0] - slack <= low <= high + slack and high <= bounds[1] + slack):
+                return False
+        after = self.risk(sides[0]) + self.risk(sides[1])
+        split.gain = self.risk(rows) - after
+        return after < math.inf
+
+    def allowed_splits(self, rows, bounds, columns):
+        splits = (split for column in columns for split in self.cuts(rows, column))
+        return [split for split in splits if self.is_allowed(split, rows, bounds)]
+
+    def margin(self, split):
+        """The distance between the values next to the cut, in weighted mid-ranks."""
+        if math.isnan(split.below):
+            return self.w.sum() / 2
+        x = self.X[:, split.column]
+        between = (split.below < x) & (x < split.above)
+        return self.w[between].sum() + self.w[(x == split.below) | (x == split.above)].sum() / 2
+
+    def best_split(self, rows, bounds, columns):
+        splits = self.allowed_splits(rows, bounds, columns)
+        if not splits:
+            return None
+        enough = max(split.gain for split in splits) - TIED * self.risk(rows)
+        offers = {}
+        for split in splits:
+            if split.gain >= enough:
+                offers.setdefault(split.column, split)
+        widest = max(map(self.margin, offers.values())) - ROUNDING * self.w.sum()
+        return next(split for split in offers.values() if self.margin(split) >= widest)
+
+    def child_bounds(self, split, rows, bounds):
+        direction = self.direction[split.column]
+        if not direction:
+            return bounds, bounds
+        middle = (self.value(rows[split.left])[-1] + self.value(rows[~split.left])[-1]) / 2
+        return [(bounds[0], middle), (middle, bounds[1])][::direction]
+
+    def fitted_split(self, node, rows):
+        """Read a split from the tree's arrays, and check what they say about its rows."""
+        tree, column = self.tree, self.tree.feature[node]
+        x, threshold = self.X[rows, column], tree.threshold[node]
+        missing = np.isnan(x)
+        if column in self.categorical:
+            levels = np.array(self.model._schema.column(column).levels, float)
+            left, right = levels[tree.left_levels(node)], levels[tree.right_levels(node)]
+            assert math.isnan(threshold)
+            assert sorted([*left, *right]) == np.unique(x[~missing]).tolist()
+            split = Split(column, np.isin(x, left))
+        else:
+            split = Split(column, x <= threshold)
+        if math.isfinite(threshold):
+            split.below, split.above = x[x <= threshold].max(), x[x > threshold].min()
+            assert (tree.below[node], tree.above[node]) == (split.below, split.above)
+        assert tree.missing_seen[node] == missing.any()
+        if not missing.any():
+            heavier = self.w[rows[split.left]].sum() > self.w[rows].sum() * (0.5 + ROUNDING)
+            assert tree.missing_go_to_left[node] == heavier, "unseen gaps follow the heavier child"
+        split.left |= missing & bool(tree.missing_go_to_left[node])
+        return split
+
+    def check_summary(self, node, rows, bounds):
+        tree, weight = self.tree, self.w[rows].sum()
+        assert tree.n_node_samples[node] == len(rows)
+        assert math.isclose(tree.weighted_n_node_samples[node], weight)
+        assert math.isclose(tree.impurity[node], self.risk(rows) / weight, rel_tol=1e-7)
+        for output, y in enumerate(self.outputs):
+            value = self.value(rows, output)
+            if bounds != UNBOUNDED:
+                clipped = np.clip(value[-1], *bounds)
+                value = [1 - clipped, clipped][-len(value) :]
+            scale = max(abs(y[rows]).max(), *np.abs(value))
+            assert abs(tree.value[node, output] - value).max() <= ROUNDING * scale
+
+    def check_leaf(self, rows, depth, bounds):
+        """A leaf needs a reason: a stopping rule, no allowed split, or too little gain."""
+        model = self.model
+        by_chance = model.splitter == "random" or model.max_features
+        if self.must_stop(rows, depth) or by_chance or model.max_leaf_nodes or model.ccp_alpha:
+            return
+        if best := self.best_split(rows, bounds, range(self.X.shape[1])):
+            assert best.gain < model.min_impurity_decrease * self.w.sum(), f"{best} was not taken"
+            assert model.min_impurity_decrease > 0, "a split of zero gain was not taken"
+
+    def check_split(self, node, split, rows, depth, bounds):
+        model, tolerance = self.model, TIED * self.risk(rows)
+        assert not self.must_stop(rows, depth)
+        assert self.is_allowed(split, rows, bounds)
+        assert split.gain >= model.min_impurity_decrease * self.w.sum() - tolerance
+        if model.splitter == "random":
+            return
+        columns = [split.column] if model.max_features else range(self.X.shape[1])
+        best = self.best_split(rows, bounds, columns)
+        assert split.gain >= best.gain - 2 * tolerance, f"{split} loses to {best}"
+        assert split.column == best.column, f"the tie rule prefers {best} to {split}"
+        if split.column not in self.categorical:  # any of the tied subsets will do
+            assert (split.left == best.left).all(), f"the tie rule prefers {best} to {split}"
+            middle = math.inf if math.isnan(best.below) else best.below / 2 + best.above / 2
+            assert math.isclose(self.tree.threshold[node], middle, rel_tol=1e-15)
+
+    def audit(self, wanted=lambda node: True):
+        """Check the wanted nodes, and return the leaf of each row of positive weight."""
+        tree, leaves = self.tree, np.empty(len(self.X), int)
+        stack = [(0, np.arange(len(self.X)), 0, UNBOUNDED)]
+        for position in range(tree.node_count):
+            node, rows, depth, bounds = stack.pop()
+            assert node == position, "nodes are numbered depth first, left before right"
+            try:
+                self.check_summary(node, rows, bounds)
+                if tree.children_left[node] == -1:
+                    leaves[rows] = node
+                    if wanted(node):
+                        self.check_leaf(rows, depth, bounds)
+                    continue
+                split = self.fitted_split(node, rows)
+                if wanted(node):
+                    self.check_split(node, split, rows, depth, bounds)
+            except AssertionError as error:
+                error.add_note(f"at node {node}, which has {len(rows)} rows, of {self.model!r}")
+                raise
+            left_bounds, right_bounds = self.child_bounds(split, rows, bounds)
+            stack.append((tree.children_right[node], rows[~split.left], depth + 1, right_bounds))
+            stack.append((tree.children_left[node], rows[split.left], depth + 1, left_bounds))
+        assert not stack
+        return leaves
+
+
+def audit(model, X, y, sample_weight=None):
+    """Fit the model, check every node, and check that `apply` routes rows as the arrays say."""
+    model.fit(X, y, sample_weight=sample_weight)
+    reference = BruteForce(model, X, y, sample_weight)
+    np.testing.assert_array_equal(model.apply(reference.X), reference.audit())
+    return model
+
+
+def node_risks(tree, kind="impurity"):
+    """The risk of each node as a leaf, per unit of total weight."""
+    error_rate = 1 - tree.value.max(axis=2).mean(axis=1)
+    share = tree.weighted_n_node_samples / tree.weighted_n_node_samples[0]
+    return share * (tree.impurity if kind == "impurity" else error_rate)
+
+
+def subtrees(tree, node=0):
+    """List every pruned subtree, as a tuple of its leaves."""
+    if tree.children_left[node] == -1:
+        return [(node,)]
+    lefts = subtrees(tree, tree.children_left[node])
+    rights = subtrees(tree, tree.children_right[node])
+    return [(node,)] + [left + right for left in lefts for right in rights]
+
+
+def best_subtree(tree, risks, alpha):
+    """The leaves of the smallest subtree that minimises risk + alpha × leaves."""
+    costs = {leaves: risks[list(leaves)].sum() + alpha * len(leaves) for leaves in subtrees(tree)}
+    enough = min(costs.values()) + ROUNDING * risks[0]
+    return min((leaves for leaves in costs if costs[leaves] <= enough), key=len)
+
+
+def best_first_gain(tree, max_leaves):
+    """The risk removed by opening a full tree's nodes, largest gain first; None if gains tie."""
+    risks = node_risks(tree)
+    gain = risks - risks[tree.children_left] - risks[tree.children_right]
+    frontier, total = [0], 0
+    for _ in range(max_leaves - 1):
+        frontier = sorted((n for n in frontier if tree.children_left[n] != -1), key=gain.item)
+        if not frontier:
+            break
+        node = frontier.pop()
+        if frontier and gain[node] - gain[frontier[-1]] <= TIED * risks[0]:
+            return None
+        total += gain[node]
+        frontier += [tree.children_left[node], tree.children_right[node]]
+    return total

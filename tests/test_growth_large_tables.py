@@ -1,0 +1,163 @@
+"""Tables large enough for every column layout, audited node by node.
+
+Recounting every cut would take minutes here, so running sums rank a node's cuts first and the
+brute-force search recounts only the leaders.
+"""
+
+import numpy as np
+import pytest
+from brute_force import BruteForce, Split
+from random_problems import (
+    CRITERIA,
+    assert_same_tree,
+    generators,
+    problem,
+    target,
+    tree_for,
+)
+from scipy import sparse
+from scipy.special import xlogy
+
+ROWS = 6_000
+SEARCHED_NODES = 40
+
+
+def additive_terms(criterion, y):
+    """Return terms per row, and the function that turns their weighted sums into a risk."""
+    if criterion == "squared_error":
+        y = y - y.mean()
+        return np.c_[y**0, y, y**2], lambda s: s[:, 2] - s[:, 1] ** 2 / s[:, 0]
+    if criterion == "poisson":
+        terms = np.c_[y**0, y, xlogy(y, y)]
+        return terms, lambda s: s[:, 2] - xlogy(s[:, 1], abs(s[:, 1]) / s[:, 0])
+    values = np.unique(y)
+    risk_of = {
+        "gini": lambda s: s.sum(1) - (s**2).sum(1) / s.sum(1),
+        "entropy": lambda s: -xlogy(s, abs(s) / s.sum(1)[:, None]).sum(1) / np.log(2),
+        "absolute_error": lambda s: (s @ abs(values - values[:, None])).min(1),
+    }
+    return y[:, None] == values, risk_of[criterion]
+
+
+class Shortlisted(BruteForce):
+    def ranked_cuts(self, rows, column, terms):
+        """Yield the risk left by each cut of a numeric column, with what describes the cut."""
+        x = self.X[rows, column]
+        order, present = np.argsort(x), np.count_nonzero(~np.isnan(x))
+        last = np.flatnonzero(np.diff(x[order][:present]))
+        for missing_left in (False, True) if present < len(x) else (False,):
+            after = 0
+            for per_row, risk_of in terms:
+                running = np.cumsum(per_row[order] * self.w[rows[order], None], axis=0)
+                left = running[last] + missing_left * (running[-1] - running[present - 1])
+                after += (risk_of(left) + risk_of(running[-1] - left)) / len(terms)
+            same = np.ones(len(last))
+            yield np.c_[
+                after, column * same, x[order][last], x[order][last + 1], missing_left * same
+            ]
+
+    def allowed_splits(self, rows, bounds, columns):
+        numeric = [column for column in columns if column not in self.categorical]
+        terms = [additive_terms(self.model.criterion, y[rows]) for y in self.outputs]
+        tables = [table for column in numeric for table in self.ranked_cuts(rows, column, terms)]
+        cuts = np.concatenate([np.empty((0, 5)), *tables])
+        found, limit = [], np.inf
+        for after, column, below, above, missing_left in cuts[np.argsort(cuts[:, 0])]:
+            if after > limit:
+                break
+            x = self.X[rows, int(column)]
+            split = Split(
+                int(column), np.where(np.isnan(x), missing_left, x <= below) > 0, below, above
+            )
+            if self.is_allowed(split, rows, bounds):
+                found.append(((column, below, missing_left), split))
+                limit = min(limit, after + 1e-7 * self.risk(rows))
+        for column in numeric:
+            alone = Split(column, ~np.isnan(self.X[rows, column]))
+            if self.is_allowed(alone, rows, bounds):
+                found.append(((column, np.inf, False), alone))
+        for subset in super().allowed_splits(rows, bounds, set(columns) - set(numeric)):
+            found.append(((subset.column, 0, False), subset))
+        return [split for _, split in sorted(found, key=lambda entry: entry[0])]
+
+
+def every_kind_of_column(rng, rows):
+    def rarely(share):
+        return rng.random(rows) < share
+
+    def with_gaps(x):
+        return np.where(rarely(0.15), np.nan, x)
+
+    level = rng.integers(0, 5, rows)
+    return np.column_stack(
+        [
+            with_gaps(rng.integers(0, 4, rows)),
+            rng.normal(size=rows),
+            with_gaps(rng.normal(size=rows).round(1)),
+            rng.integers(-5, 5, rows),
+            rng.integers(0, 300, rows),
+            with_gaps(rarely(0.5)),
+            rarely(0.4),
+            rng.normal(size=rows) * rarely(0.03),
+            np.where(rarely(0.01), np.nan, rng.integers(-2, 3, rows) * rarely(0.04)),
+            np.where(rarely(0.02), rng.normal(size=rows), 7.0),
+            np.where(rarely(0.03), rng.normal(size=rows), np.nan),
+            np.full(rows, 3.0),
+            level[:, None] == np.arange(5),
+            rarely(0.01),
+        ]
+    )
+
+
+def audit_sample(rng, model, X, y, w):
+    """Search the top of the tree and a random sample of the other nodes."""
+    tree = model.fit(X, y, w).tree_
+    wanted = (tree.depth < 3) | (rng.random(tree.node_count) < SEARCHED_NODES / tree.node_count)
+    reference = Shortlisted(model, X, y, w)
+    np.testing.assert_array_equal(model.apply(reference.X), reference.audit(wanted.item))
+
+
+SCENARIOS = {
+    "plain": ({}, {"classes": 2}),
+    "weights": ({"min_samples_leaf": 3}, {"classes": 3}),
+    "many classes": ({"min_weight_fraction_leaf": 0.00071}, {"classes": 23}),
+    "outputs": ({}, {"classes": 3, "outputs": 2}),
+    "monotonic": ({"monotonic_cst": [1, 0, -1, 1, 0, 0, -1, 1] + [0] * 10}, {"classes": 2}),
+    "max_features": ({"max_features": 5, "random_state": 0}, {"classes": 2}),
+    "categories": ({"categorical_features": [0]}, {"classes": 4}),
+    "sparse": ({}, {"classes": 2}),
+}
+
+
+@pytest.mark.parametrize("criterion", CRITERIA)
+@pytest.mark.parametrize("scenario", SCENARIOS)
+def test_against_the_shortlisted_search(criterion, scenario):
+    params, kind = SCENARIOS[scenario]
+    if (criterion, scenario) == ("absolute_error", "categories"):
+        params = {}  # its subset splits are a heuristic
+    for rng in generators(1, criterion, scenario):
+        X = every_kind_of_column(rng, ROWS)
+        y = target(rng, X, criterion, ties=criterion == "absolute_error" or None, **kind)
+        weighted = scenario == "weights" or (scenario != "plain" and rng.random() < 0.5)
+        w = rng.uniform(0.1, 3, ROWS) * (rng.random(ROWS) < 0.9) if weighted else None
+        model = tree_for(criterion, min_samples_split=ROWS // 150, **params)
+        audit_sample(rng, model, sparse.csr_array(X) if scenario == "sparse" else X, y, w)
+
+
+@pytest.mark.parametrize("criterion", CRITERIA)
+def test_full_depth_is_the_same_dense_sparse_shuffled_and_threaded(criterion):
+    for rng in generators(1, criterion, "layouts"):
+        X = every_kind_of_column(rng, ROWS)
+        y, order = target(rng, X, criterion), rng.permutation(ROWS)
+        dense = tree_for(criterion).fit(X, y)
+        assert_same_tree(tree_for(criterion).fit(sparse.csc_array(X), y), dense)
+        assert_same_tree(tree_for(criterion, n_jobs=2).fit(X[order], y[order]), dense, rtol=0)
+
+
+@pytest.mark.parametrize("criterion", CRITERIA)
+def test_many_copies_of_a_small_table_grow_the_small_table_s_tree(criterion):
+    for rng in generators(3, criterion, "copies"):
+        X, y, _ = problem(rng, criterion, rows=60, columns=8)
+        copies = rng.integers(100, 200, len(y))
+        large = tree_for(criterion).fit(X.repeat(copies, axis=0), y.repeat(copies))
+        assert_same_tree(large, tree_for(criterion).fit(X, y, copies), counts=False)
