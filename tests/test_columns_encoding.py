@@ -206,8 +206,9 @@ def test_a_column_that_is_all_missing_may_have_any_type(case, n_rows):
         assert_array_equal(schema.encode(frame(empty), "Tree"), np.full((n_rows, 1), NAN))
 
 
-def test_a_text_column_without_values_in_fit_accepts_anything_later():
-    schema, matrix = learn(frame(objects([None, None])))
+@pytest.mark.parametrize("dtype", [object, float, "string", "category", "Int64", "M8[ns]"])
+def test_a_column_without_values_in_fit_accepts_anything_later(dtype):
+    schema, matrix = learn(frame(pd.Series([None, None], dtype=dtype)))
     assert np.isnan(matrix).all()
     assert len(schema.categorical) == 0
     assert np.isnan(schema.encode(frame(["a", "b"]), "Tree")).all()

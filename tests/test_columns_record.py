@@ -49,6 +49,7 @@ def test_bounds_and_values_of_the_simple_kinds():
     assert Column("boolean").decode(1.0) is True
     assert Column("ordered", ("low", "mid", "high")).bound(1.5) == "mid"
     assert Column("time").bound(90_000_000.5) == time(0, 1, 30)
+    assert Column("ordered").decode(0.0) is None
     assert Column("date").decode(np.nan) is None
 
 

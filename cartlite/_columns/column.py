@@ -45,7 +45,7 @@ class Column:
     levels : tuple
         For "category", the training values sorted by type and value; for "ordered", the declared
         values in their order. Each is a str, bool, int, float, bytes, date, datetime, time or
-        timedelta, and a column may mix them.
+        timedelta, and a column may mix them. A column that had no values is "ordered" with none.
     origin : int
         What was subtracted to keep close values apart. It is 0 unless the kind is "integer" or
         `nanoseconds` is set.
@@ -137,7 +137,7 @@ class Column:
 
     def _value(self, steps: int) -> Any:
         if self.has_levels:
-            return self.levels[min(max(steps, 0), len(self.levels) - 1)]
+            return self.levels[min(max(steps, 0), len(self.levels) - 1)] if self.levels else None
         if self.kind not in TEMPORAL:
             return steps > 0 if self.kind == "boolean" else steps
         if self.nanoseconds:
@@ -147,3 +147,5 @@ class Column:
 
 NUMBER = Column()
 BOOLEAN = Column("boolean")
+# A column without values has whatever type its reader guessed, so anything may come in it later.
+EMPTY = Column("ordered")

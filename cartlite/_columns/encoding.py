@@ -24,9 +24,6 @@ _NUMERAL = re.compile(r"[-+−($€£¥\s]*[.,]?\d[\d.,'’\s]*([eE][-+]?\d+)?[-
 _KEEP_IT = "or list it in categorical_features (with every other categorical column)."
 _FAMILIES = {"date": "dates", "datetime": "dates", "time": "times of day", "duration": "durations"}
 
-# Nothing can be said about a column without values, so anything may come in it later.
-_EMPTY = Column("ordered")
-
 
 def learn_column(cells: Cells, categorical: bool | None) -> tuple[Column, np.ndarray]:
     """Return the type of a training column and its cells as numbers.
@@ -44,8 +41,6 @@ def learn_column(cells: Cells, categorical: bool | None) -> tuple[Column, np.nda
         column = Column("ordered", tuple(level for level in declared if level is not None))
     elif (values := cells.as_values()) is None:
         column = _learn_text(cells.as_codes(), allowed=categorical is None)
-    elif source and not values.present.any():
-        column = _EMPTY
     else:
         cells = values
         column = _learn_times(values) if values.kind in TEMPORAL else _learn_numbers(values)
@@ -155,7 +150,7 @@ def _refuse_identifiers(levels: list[Level | None], counts: np.ndarray) -> None:
 def _encode_levels(column: Column, cells: Codes) -> np.ndarray:
     index, levels = column.index, cells.levels()
     positions = [index.position.get(level, np.nan) for level in levels]
-    if index.families and not families_of(levels) <= index.families:
+    if not families_of(levels) <= index.families:
         found = families_of(cells.used_levels())
         if not found <= index.families:
             raise _changed(index.families, found)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from cartlite._columns.column import BOOLEAN, NUMBER, Column
+from cartlite._columns.column import BOOLEAN, EMPTY, NUMBER, Column
 from cartlite._columns.encoding import encode_column, infinity_error, learn_column
 from cartlite._columns.errors import ColumnError
 from cartlite._columns.table import REAL_CODES, Table
@@ -44,6 +44,10 @@ def learn_matrix(
             continue
         if column != NUMBER:
             typed[position] = column
+    if table.is_frame or singly:
+        for position in np.flatnonzero(np.isnan(matrix[0])).tolist():
+            if np.isnan(matrix[:, position]).all():
+                typed[position] = EMPTY
     return typed, matrix
 
 
@@ -110,8 +114,10 @@ def _encode_columns(
     faults: Faults,
 ) -> None:
     for position in positions:
+        column = coded.get(position, NUMBER)
         try:
-            matrix[:, position] = encode_column(coded.get(position, NUMBER), table.column(position))
+            cells = None if column == EMPTY else table.column(position)
+            matrix[:, position] = np.nan if cells is None else encode_column(column, cells)
         except ColumnError as fault:
             faults[position] = fault
 

@@ -86,9 +86,8 @@ def read_names(labels: list[Any] | None) -> tuple[str, ...] | None:
 
 def read_labels(labels: list[Any] | None) -> tuple[str, ...] | None:
     """Return the text of labels that are not feature names, or None if they are mere positions."""
-    if labels is None or labels == list(range(len(labels))):
-        return None
-    return tuple(map(str, labels))
+    texts = tuple(map(str, labels or ()))
+    return None if texts == tuple(map(str, range(len(texts)))) else texts
 
 
 def check_names(fitted: tuple[str, ...] | None, given: tuple[str, ...] | None, owner: str) -> None:
