@@ -11,6 +11,7 @@ from sklearn.utils import Bunch, Tags, metadata_routing
 
 from cartlite._columns import Schema
 from cartlite._estimators.parameters import Allowed, check_parameters, count_features
+from cartlite._estimators.record import restore_state, to_state
 from cartlite._estimators.training import TrainingSet
 from cartlite._pruning import PruningPath
 from cartlite._tree import Tree
@@ -39,6 +40,12 @@ class BaseCART(BaseEstimator):
         tags.input_tags.sparse = tags.input_tags.allow_nan = True
         tags.target_tags.multi_output = True
         return tags
+
+    def __getstate__(self) -> dict[str, Any]:
+        return to_state(self)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        restore_state(self, state)
 
     def __sklearn_is_fitted__(self) -> bool:
         return "tree_" in vars(self)

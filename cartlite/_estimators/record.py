@@ -1,0 +1,156 @@
+"""An estimator as one versioned record of built-in types and NumPy arrays.
+
+Pickle, `copy` and `save` all store this record, and docs/format.md describes it. Every later
+release must open it, so its names are spelt out here and do not follow those of the code. To change
+it, raise `FORMAT` and have `restore` upgrade the older records.
+"""
+
+from typing import Any
+
+import numpy as np
+from sklearn.utils.metadata_routing import MetadataRequest
+
+from cartlite._columns import Schema
+from cartlite._tree import Tree
+
+FORMAT = 1
+
+TREE_ARRAYS: dict[str, type[np.generic]] = {
+    "n_classes": np.int64,
+    "children_left": np.int64,
+    "children_right": np.int64,
+    "feature": np.int64,
+    "threshold": np.float64,
+    "below": np.float64,
+    "above": np.float64,
+    "missing_go_to_left": np.uint8,
+    "missing_seen": np.bool_,
+    "level_start": np.int64,
+    "level_code": np.int64,
+    "level_goes_left": np.bool_,
+    "value": np.float64,
+    "impurity": np.float64,
+    "gain": np.float64,
+    "error": np.float64,
+    "n_node_samples": np.int64,
+    "weighted_n_node_samples": np.float64,
+}
+
+# What `fit` sets. Whatever else an estimator holds is its user's, and is stored as it is.
+_FITTED = {"tree_", "_schema", "n_features_in_", "feature_names_in_", "n_outputs_", "max_features_"}
+_FITTED |= {"classes_", "n_classes_", "_pruning"}
+_SEARCH_FACTS = {
+    "results": "cv_results_",
+    "best_index": "best_index_",
+    "best_score": "best_score_",
+    "ccp_alpha": "ccp_alpha_",
+    "n_splits": "n_splits_",
+}
+_SEARCH_ESTIMATORS = {"best": "best_estimator_", "full": "_full"}
+
+
+def to_record(estimator: Any) -> dict[str, Any]:
+    """Return all that an estimator holds. The record shares its arrays and parameters."""
+    held = vars(estimator)
+    is_fitted = "tree_" in held
+    known = {*estimator._allowed, "_metadata_request"}
+    if is_fitted:
+        known |= _FITTED
+        if is_search(estimator):
+            known |= {*_SEARCH_FACTS.values(), *_SEARCH_ESTIMATORS.values()}
+    return {
+        "format": FORMAT,
+        "params": {name: held[name] for name in estimator._allowed if name in held},
+        "requests": _write_requests(held.get("_metadata_request")),
+        "attributes": {name: value for name, value in held.items() if name not in known},
+        "fitted": _write_fitted(estimator) if is_fitted else None,
+    }
+
+
+def restore(estimator: Any, record: dict[str, Any]) -> None:
+    """Fill a blank estimator from a record, which is trusted but for its format."""
+    check_format(record.get("format"))
+    held = vars(estimator)
+    # A parameter that is newer than the record gets its default.
+    public: Any = next(cls for cls in type(estimator).__mro__ if "_allowed" in vars(cls))
+    held.update(public.__init__.__kwdefaults__)
+    if record["fitted"] is not None:
+        _read_fitted(estimator, record["fitted"])
+    held.update(record["params"], **record["attributes"])
+    if record["requests"] is not None:
+        held["_metadata_request"] = _read_requests(record["requests"], type(estimator).__name__)
+
+
+def to_state(estimator: Any) -> dict[str, Any]:
+    """Return what pickle stores. Attributes lie beside the record, where subclasses expect."""
+    record = to_record(estimator)
+    return record.pop("attributes") | {"_record": record}
+
+
+def restore_state(estimator: Any, state: dict[str, Any]) -> None:
+    """Fill a blank estimator from what pickle stored."""
+    attributes = dict(state)
+    restore(estimator, attributes.pop("_record") | {"attributes": attributes})
+
+
+def check_format(version: Any) -> None:
+    """Raise ValueError unless this release can read a format."""
+    if type(version) is not int or version < 1:
+        raise ValueError(f"The model has no valid format version (found {version!r}).")
+    if version > FORMAT:
+        raise ValueError(
+            f"The model was stored in format {version} by a newer cartlite; this one reads up to "
+            f"format {FORMAT}. Upgrade cartlite."
+        )
+
+
+def is_search(estimator: Any) -> bool:
+    """Tell whether an estimator, or its class, chooses alpha by cross-validation."""
+    return hasattr(estimator, "_plain")
+
+
+def _write_fitted(estimator: Any) -> dict[str, Any]:
+    tree = estimator.tree_
+    fitted = {
+        "schema": estimator._schema.to_record(),
+        "classes": estimator._classes,
+        "max_features": estimator.max_features_,
+        "tree": {name: np.asarray(getattr(tree, name), kind) for name, kind in TREE_ARRAYS.items()},
+    }
+    if not is_search(estimator):
+        alpha, risk = estimator._pruning
+        return fitted | {"pruning": {"alpha": float(alpha), "risk": str(risk)}}
+    search = {key: getattr(estimator, name) for key, name in _SEARCH_FACTS.items()}
+    search |= {key: to_record(getattr(estimator, name)) for key, name in _SEARCH_ESTIMATORS.items()}
+    return fitted | {"search": search}
+
+
+def _read_fitted(estimator: Any, fitted: dict[str, Any]) -> None:
+    schema = Schema.from_record(fitted["schema"])
+    arrays = {name: np.asarray(fitted["tree"][name], kind) for name, kind in TREE_ARRAYS.items()}
+    estimator._adopt(Tree(schema.n_features, **arrays), schema, fitted["classes"])
+    estimator.max_features_ = fitted["max_features"]
+    if not is_search(estimator):
+        estimator._pruning = fitted["pruning"]["alpha"], fitted["pruning"]["risk"]
+        return
+    for key, name in _SEARCH_FACTS.items():
+        setattr(estimator, name, fitted["search"][key])
+    for key, name in _SEARCH_ESTIMATORS.items():
+        setattr(estimator, name, estimator._plain())
+        restore(getattr(estimator, name), fitted["search"][key])
+
+
+def _write_requests(request: Any) -> dict[str, dict[str, Any]] | None:
+    """Return what ``set_fit_request`` and the like asked for, without scikit-learn's classes."""
+    if request is None:
+        return None
+    methods = {name: getattr(part, "requests", None) for name, part in vars(request).items()}
+    return {method: dict(asked) for method, asked in methods.items() if asked}
+
+
+def _read_requests(requests: dict[str, dict[str, Any]], owner: str) -> MetadataRequest:
+    request = MetadataRequest(owner=owner)
+    for method, asked in requests.items():
+        for param, alias in asked.items():
+            getattr(request, method).add_request(param=param, alias=alias)
+    return request

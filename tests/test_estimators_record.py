@@ -1,0 +1,139 @@
+import copy
+import json
+import pickle
+import pickletools
+import threading
+
+import joblib
+import numpy as np
+import pytest
+import stored_samples
+from shipping_tables import assert_identical, table
+from sklearn import config_context
+from sklearn.base import clone
+from sklearn.metrics import make_scorer, mean_absolute_error
+from sklearn.model_selection import ShuffleSplit
+
+import cartlite
+from cartlite import CARTClassifier, CARTClassifierCV, CARTRegressor, CARTRegressorCV
+from cartlite._estimators.record import FORMAT, restore, to_record
+
+ESTIMATORS = [CARTClassifier, CARTClassifierCV, CARTRegressor, CARTRegressorCV]
+X = table(np.random.default_rng(0), 90)
+y = (X["count"].fill_null(0).to_numpy() + np.arange(90) % 9) // 17
+
+
+def through_pickle(model):
+    return pickle.loads(pickle.dumps(model))
+
+
+class Locked(CARTRegressor):
+    """Has a parameter of its own, and leaves an attribute out of its pickles in the usual way."""
+
+    def __init__(self, unit="kg", max_depth=None):
+        super().__init__(max_depth=max_depth)
+        self.unit, self.lock = unit, threading.Lock()
+
+    def __getstate__(self):
+        state = super().__getstate__()
+        del state["lock"]
+        return state | {"was_locked": self.lock.locked()}
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS)
+@pytest.mark.parametrize("duplicate", [through_pickle, copy.deepcopy, copy.copy])
+def test_a_duplicate_is_identical_fitted_or_not(estimator, duplicate):
+    model = estimator(max_features=4, random_state=np.random.RandomState(3))
+    assert_identical(duplicate(model), model)
+    predicted = model.fit(X, y).predict(X)
+    assert_identical(duplicate(model), model)
+    np.testing.assert_array_equal(duplicate(model).predict(X), predicted)
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS)
+def test_a_pickle_names_nothing_of_ours_but_the_public_class(estimator):
+    model = estimator().fit(X, y)
+    model.predict(X), model.feature_importances_, model.prune(max_leaves=2)
+    with config_context(enable_metadata_routing=True):
+        model.set_fit_request(sample_weight=True)
+    opcodes = pickletools.genops(pickle.dumps(model, protocol=3))
+    named = {name for opcode, name, _ in opcodes if opcode.name == "GLOBAL"}
+    assert {name for name in named if "numpy" not in name} == {f"cartlite {estimator.__name__}"}
+    assert to_record(model)["attributes"] == {}
+
+
+def test_a_deep_copy_shares_no_memory():
+    model = CARTClassifier(class_weight={0: 2}).fit(X, y)
+    twin = copy.deepcopy(model)
+    assert not np.shares_memory(twin.tree_.value, model.tree_.value)
+    assert twin.class_weight is not model.class_weight
+
+
+def test_splitters_and_scorers_survive():
+    scorer = make_scorer(mean_absolute_error, greater_is_better=False)
+    model = CARTRegressorCV(cv=ShuffleSplit(2, random_state=1), scoring=scorer, max_depth=2)
+    refitted = clone(through_pickle(model.fit(X, y))).fit(X, y)
+    assert_identical(refitted.cv_results_, model.cv_results_)
+
+
+def test_metadata_requests_survive():
+    with config_context(enable_metadata_routing=True):
+        model = CARTClassifierCV().set_fit_request(sample_weight="exposure", groups=False)
+        model.set_score_request(sample_weight=True)
+        twin = clone(through_pickle(model))
+        assert str(twin.get_metadata_routing()) == str(model.get_metadata_routing())
+        assert twin.get_metadata_routing().consumes("fit", ["exposure", "groups"]) == {"exposure"}
+
+
+def test_subclasses_and_users_keep_their_attributes():
+    model = Locked("lb", max_depth=2).fit(X, y)
+    model.owner = {"model": model}
+    twin = through_pickle(model)
+    assert twin.get_params() == {"unit": "lb", "max_depth": 2}
+    assert twin.owner["model"] is twin
+    assert twin.was_locked is False
+    np.testing.assert_array_equal(twin.predict(X), model.predict(X))
+
+
+def test_changes_made_after_fit_survive():
+    model = CARTClassifierCV().fit(X, y).set_params(max_features="nonsense", ccp_risk="other")
+    model.classes_ = np.array(["a", "b", "c"])
+    model.best_estimator_.fit(X[:40], y[:40])
+    assert_identical(through_pickle(model), model)
+
+
+def test_a_model_in_read_only_memory_predicts_and_prunes(tmp_path):
+    model = CARTRegressor().fit(X, y)
+    joblib.dump(model, tmp_path / "model.joblib")
+    mapped = joblib.load(tmp_path / "model.joblib", mmap_mode="r")
+    np.testing.assert_array_equal(mapped.predict(X[:3]), model.predict(X[:3]))
+    assert_identical(mapped.prune(max_leaves=3).tree_, model.prune(max_leaves=3).tree_)
+
+
+def test_a_parameter_newer_than_the_record_gets_its_default():
+    record, blank = to_record(CARTClassifier(max_depth=3)), object.__new__(CARTClassifier)
+    del record["params"]["ccp_risk"]
+    restore(blank, record)
+    assert_identical(blank, CARTClassifier(max_depth=3))
+
+
+def test_a_pickle_from_a_newer_release_is_refused():
+    state = CARTRegressor().__getstate__()
+    state["_record"]["format"] = FORMAT + 1
+    with pytest.raises(ValueError, match="newer cartlite"):
+        CARTRegressor().__setstate__(state)
+
+
+@pytest.mark.parametrize("version", range(1, FORMAT + 1))
+@pytest.mark.parametrize("estimator", ESTIMATORS)
+@pytest.mark.parametrize("suffix", [".json", ".pickle"])
+def test_stored_samples_still_give_their_answers(version, estimator, suffix):
+    path = stored_samples.FOLDER / f"format{version}" / f"{estimator.__name__}{suffix}"
+    model = cartlite.load(path) if suffix == ".json" else pickle.loads(path.read_bytes())
+    found, expected = (
+        stored_samples.answers(model),
+        json.loads(path.with_suffix(".answers").read_text()),
+    )
+    assert type(model) is estimator
+    assert found.pop("params").items() >= expected.pop("params").items()
+    assert found == expected
