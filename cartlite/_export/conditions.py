@@ -9,13 +9,24 @@ A level that the model never saw is read as missing, so `missing` speaks for bot
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import inf, isnan
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from cartlite._columns import Column, Schema
 from cartlite._export.wording import level_set, one_line, threshold_text
 from cartlite._tree import LEAF, Tree
+
+
+class Style(NamedTuple):
+    """How an export spells conditions."""
+
+    at_most: str = "<="
+    greater: str = ">"
+    most_levels: int | None = None
+
+
+PLAIN = Style()
 
 
 @dataclass(slots=True, repr=False)
@@ -46,9 +57,9 @@ class Interval:
     low: float
     high: float
     missing: bool
-    mention_missing: bool
-    low_text: str
-    high_text: str
+    mention_missing: bool = field(compare=False)
+    low_text: str = field(compare=False)
+    high_text: str = field(compare=False)
 
     def __and__(self, other: "Interval") -> "Interval":
         lower = self if self.low > other.low else other
@@ -70,8 +81,8 @@ class Interval:
         """Whether the text ends in "or missing"."""
         return self.missing and self.mention_missing and self.low < self.high
 
-    def describe(self, greater: str = ">") -> str:
-        """Return the condition in words, with `greater` as the sign of a lone lower end."""
+    def describe(self, style: Style = PLAIN) -> str:
+        """Return the condition in words."""
         if self.low >= self.high:
             return f"{self.name} is missing"
         if not (self.low_text or self.high_text):
@@ -79,11 +90,11 @@ class Interval:
         if self.column.kind == "boolean":
             text = f"{self.name} is {'true' if self.low_text else 'false'}"
         elif not self.low_text:
-            text = f"{self.name} <= {self.high_text}"
+            text = f"{self.name} {style.at_most} {self.high_text}"
         elif not self.high_text:
-            text = f"{self.name} {greater} {self.low_text}"
+            text = f"{self.name} {style.greater} {self.low_text}"
         else:
-            text = f"{self.low_text} < {self.name} <= {self.high_text}"
+            text = f"{self.low_text} < {self.name} {style.at_most} {self.high_text}"
         return f"{text} or missing" if self.has_alternative else text
 
     __repr__ = describe
@@ -110,7 +121,7 @@ class Levels:
     column: Column
     codes: frozenset[int]
     missing: bool
-    mention_missing: bool
+    mention_missing: bool = field(compare=False)
 
     def __and__(self, other: "Levels") -> "Levels":
         if self.missing:
@@ -130,8 +141,9 @@ class Levels:
         """Whether the text ends in "or missing"."""
         return self.missing and self.mention_missing and len(self.codes) < len(self.column.levels)
 
-    def describe(self, most: int | None = None) -> str:
-        """Return the condition in words, naming at `most` so many levels."""
+    def describe(self, style: Style = PLAIN) -> str:
+        """Return the condition in words, naming the other levels if they are no more."""
+        most = style.most_levels
         n_others = len(self.column.levels) - len(self.codes)
         if not n_others:
             return f"{self.name} is {'missing' if self.missing else 'not missing'}"
@@ -171,6 +183,7 @@ class Conditions:
         decimals: int | None = None,
     ) -> None:
         self.tree, self.schema, self.names, self.decimals = tree, schema, names, decimals
+        self.has_gaps = set(tree.feature[tree.missing_seen].tolist())  # columns, in training
         self._columns: dict[int, tuple[str, Column]] = {}
 
     def column(self, feature: int) -> tuple[str, Column]:
@@ -185,7 +198,7 @@ class Conditions:
         tree = self.tree
         feature, threshold = tree.feature.item(node), tree.threshold.item(node)
         name, column = self.column(feature)
-        gaps_left, seen = bool(tree.missing_go_to_left.item(node)), tree.missing_seen.item(node)
+        gaps_left, seen = bool(tree.missing_go_to_left.item(node)), feature in self.has_gaps
         if column.kind == "category":
             if isnan(threshold):
                 listed = tree.right_levels(node) if gaps_left else tree.left_levels(node)

@@ -1,30 +1,107 @@
-"""Names, levels and thresholds as short text."""
+"""Names, levels, numbers and thresholds as short text."""
 
+import math
+import unicodedata
 from collections.abc import Sequence
+from datetime import timedelta
+from decimal import Decimal
 
 from cartlite._columns import Column
+from cartlite._columns.column import DAY, TEMPORAL
+
+# Control characters, line and paragraph breaks, and code points that are no character.
+UNPRINTABLE = frozenset({"Cc", "Zl", "Zp", "Cs", "Cn"})
+SECOND = 1_000_000  # times are encoded in microseconds
+MINUTE = 60 * SECOND
+TIME_UNITS = (DAY, MINUTE, SECOND, SECOND // 1000)
+SIGNIFICANT_DIGITS = 6
 
 
 def one_line(name: object) -> str:
-    """Return a user's name or level with line breaks and other invisible characters spelt out."""
+    """Return a user's name or level with line breaks and control characters spelt out."""
     text = str(name)
     if text.isprintable():
         return text
-    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
+    return "".join(
+        repr(char)[1:-1] if unicodedata.category(char) in UNPRINTABLE else char for char in text
+    )
+
+
+def shortened(text: str, length: int) -> str:
+    """Return text of at most `length` characters, without its middle if need be."""
+    if len(text) <= length:
+        return text
+    tail = length // 3
+    return f"{text[: length - tail - 1]}…{text[-tail:]}"
+
+
+def level_text(level: object) -> str:
+    """Return a level, in quotes if a reader could not otherwise tell where it ends."""
+    text = one_line(level)
+    return f'"{text}"' if not text or text != text.strip() or "," in text else text
 
 
 def level_set(levels: Sequence[object], most: int | None = None) -> str:
     """Return ``{a, b}``, naming at `most` so many levels and counting the rest."""
-    names = [one_line(level) for level in levels[:most]]
+    names = [level_text(level) for level in levels[:most]]
     if len(names) < len(levels):
         names.append(f"+{len(levels) - len(names)} more")
     return "{" + ", ".join(names) + "}"
 
 
+def count_text(count: int, one: str, several: str) -> str:
+    """Return ``1 leaf`` or ``1,024 leaves``."""
+    return f"{count:,} {one if count == 1 else several}"
+
+
+def number_text(number: float, decimals: int | None = None) -> str:
+    """Return a number with so many decimals, or six significant digits and at least tenths."""
+    if abs(number) < 1e16:
+        if decimals is not None:
+            return f"{number:z.{decimals}f}"
+        if abs(number) >= 1e5:
+            return without_padding(f"{number:.1f}")
+    return f"{number:z.{SIGNIFICANT_DIGITS}g}"
+
+
+def without_padding(text: str) -> str:
+    """Return a printed number without the zeros that end its decimals."""
+    return text.rstrip("0").rstrip(".") if "." in text and "e" not in text else text
+
+
 def threshold_text(
     column: Column, below: float, threshold: float, above: float, decimals: int | None
 ) -> str:
-    """Return a threshold, rounded no further than keeps it between `below` and `above`."""
-    if column.kind != "number":
-        return one_line(column.bound(threshold))
+    """Return a threshold, short but still telling the values `below` and `above` it apart."""
+    if column.kind == "number":
+        text = number_text(threshold, decimals)
+        return text if below < float(text) < above else _finer_text(below, threshold, above)
+    if column.kind in TEMPORAL:
+        return _moment_text(column, below, threshold, above)
+    return level_text(column.bound(threshold))
+
+
+def _finer_text(below: float, threshold: float, above: float) -> str:
+    # Begin with the digit in which the two sides first differ.
+    fewest = Decimal(threshold).adjusted() - Decimal(above - below).adjusted() + 1
+    for digits in range(max(fewest, 1), 17):
+        rounded = float(f"{threshold:.{digits}g}")
+        if below < rounded < above:
+            return repr(rounded)
     return repr(threshold)
+
+
+def _moment_text(column: Column, below: float, threshold: float, above: float) -> str:
+    """Round down to the unit that both sides are counted in, which moves no such value."""
+    common = math.gcd(int(below) + column.origin, int(above) + column.origin)
+    unit = next((unit for unit in TIME_UNITS if common % unit == 0), None)
+    if unit is None or below % 1 or above % 1:
+        return str(column.bound(threshold)).removesuffix("+00:00") + " UTC" * column.zoned
+    rounded = (math.floor(threshold) + column.origin) // unit * unit
+    value = Column(column.kind, origin=rounded).decode(0)
+    if isinstance(value, timedelta):
+        return "-" * (rounded < 0) + str(abs(value)).removesuffix(", 0:00:00")
+    text = str(value)
+    if column.kind != "date" and unit >= MINUTE:
+        text = text.removesuffix(" 00:00:00" if unit == DAY else ":00")
+    return text + " UTC" * column.zoned
