@@ -1,6 +1,20 @@
 """Exact CART decision trees in NumPy that drop into scikit-learn."""
 
 from cartlite._estimators import CARTClassifier, CARTClassifierCV, CARTRegressor, CARTRegressorCV
+from cartlite._export import (
+    Rule,
+    explain,
+    export_graphviz,
+    export_rules,
+    export_sql,
+    export_text,
+    load,
+    plot_pruning,
+    plot_regions,
+    plot_tree,
+    save,
+    to_sklearn,
+)
 
 __version__ = "0.1.0"
 
@@ -9,4 +23,16 @@ __all__ = [
     "CARTClassifierCV",
     "CARTRegressor",
     "CARTRegressorCV",
+    "Rule",
+    "explain",
+    "export_graphviz",
+    "export_rules",
+    "export_sql",
+    "export_text",
+    "load",
+    "plot_pruning",
+    "plot_regions",
+    "plot_tree",
+    "save",
+    "to_sklearn",
 ]

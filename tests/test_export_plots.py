@@ -169,6 +169,11 @@ def test_regions_name_levels_and_dates_and_colour_points_by_class():
     assert colors == np.where(y == "big", *PALETTE[:2]).tolist()
 
 
+def test_regions_show_an_empty_column_as_missing_alone():
+    X = pd.DataFrame({"a": [0, 1], "empty": np.nan})
+    assert words(plot_regions(CARTClassifier().fit(X, X.a), X).get_yticklabels()) == ["missing"]
+
+
 def test_regions_refuse_other_models_and_targets():
     X, y = load_iris(return_X_y=True)
     with pytest.raises(ValueError, match="two features"):

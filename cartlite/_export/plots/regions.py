@@ -150,14 +150,14 @@ def _add_legend(ax: Any, entries: list[tuple[str, str]]) -> None:
 
     legend = ax.legend(
         [Patch(color=color) for _, color in entries],
-        [shortened(name, LEGEND_LENGTH) for name, _ in entries],
+        [""] * len(entries),  # set below, as matplotlib 3.9 drops a label that starts with "_"
         loc="upper left",
         bbox_to_anchor=(1, 1),
         frameon=False,
         handlelength=0.8,
     )
-    for text in legend.get_texts():
-        text.set(**LITERAL)
+    for text, (name, _) in zip(legend.get_texts(), entries, strict=True):
+        text.set(text=shortened(name, LEGEND_LENGTH), **LITERAL)
     if not ax.figure.figure.get_layout_engine():
         kept = max(0.5, 1 - legend.get_window_extent().width / ax.bbox.width)
         ax.set_position(ax.get_position().shrunk(kept, 1))
