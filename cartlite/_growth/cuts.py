@@ -13,7 +13,9 @@ from cartlite._segments import run_starts, sizes_of
 class Contenders(NamedTuple):
     """Cuts that tie for the best gain of their node, by node and column.
 
-    `low` and `high` are the ranks on either side of a threshold, and None for subsets.
+    `low` and `high` are the ranks on either side of a threshold. They are None for subsets and for
+    0/1 columns, whose margins are all the same, and which must be listed in order of node.
+    `missing_left` is None if nothing is missing and each column's thresholds ascend.
     """
 
     node: np.ndarray

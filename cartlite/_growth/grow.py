@@ -16,6 +16,7 @@ from cartlite._growth.sample import Sample
 from cartlite._growth.search import Search
 from cartlite._growth.settings import TIE, Settings
 from cartlite._growth.splits import Splits
+from cartlite._growth.ties import TieRule
 from cartlite._threads import Runner, threads
 from cartlite._tree import Subsets, Tree, goes_right
 
@@ -46,6 +47,7 @@ class _Grower:
     ) -> None:
         self.sample, self.targets, self.settings = sample, targets, settings
         self.history, self.budget, self.run = history, budget, run
+        self.ties = TieRule(sample)
         self.draws = self.monotonic = None
         n_columns = sample.X.shape[1]
         if settings.random_cuts or settings.max_features < n_columns:
@@ -86,7 +88,7 @@ class _Grower:
             return np.zeros(len(level.sizes), bool)
         if self.settings.min_samples_split == 2:
             return level.is_mixed()
-        return level.is_mixed() & (level.sizes >= self.settings.min_samples_split)
+        return level.is_mixed() & (level.n_rows() >= self.settings.min_samples_split)
 
     def _best_splits(self, level: Level, weights: Weights, criterion: Criterion) -> Splits | None:
         """Return the best split of each node that has one worth making."""
@@ -94,8 +96,10 @@ class _Grower:
             layouts = [layout for layout in self.layouts if isinstance(layout, Entries)]
             varying = self.run(lambda layout: layout.varying(level), layouts)
             self.draws.draw_columns(*map(np.concatenate, zip(*varying, strict=True)))
-        search = Search(level, weights, criterion, self.settings, self.monotonic)
+        search = Search(level, weights, criterion, self.settings, self.ties, self.monotonic)
         tasks = [task for layout in self.layouts for task in layout.searches(search)]
+        if len(tasks) > 1:
+            search.expect_several_batches()
         splits = search.merge(self.run(call, tasks))
         settings = self.settings
         if splits is None or not (

@@ -22,14 +22,14 @@ class History:
 
     def __init__(self, sample: Sample, targets: Targets) -> None:
         self._sample, self._targets = sample, targets
-        self._nodes: list[tuple[np.ndarray, np.ndarray, Summary]] = []
+        self._nodes: list[tuple[np.ndarray, np.ndarray, np.ndarray, Summary]] = []
         self._splits: list[Splits] = []
         self._missing_seen: list[np.ndarray] = []
         self._closed: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = []
 
     def add_nodes(self, level: Level, summary: Summary) -> None:
         """Record the nodes of a level."""
-        self._nodes.append((level.offsets, level.sizes, summary))
+        self._nodes.append((level.offsets, level.sizes, level.n_rows(), summary))
 
     def add_splits(self, splits: Splits, missing_seen: np.ndarray | None) -> None:
         """Record the splits of the latest level."""
@@ -47,7 +47,7 @@ class History:
             leaves = Level(self._sample, *map(np.concatenate, zip(*self._closed, strict=True)))
             self._closed.clear()
             self.add_nodes(leaves, self._targets.at(leaves, Weights(leaves)).summary)
-        all_offsets, all_sizes, summaries = zip(*self._nodes, strict=True)
+        all_offsets, all_sizes, n_rows, summaries = zip(*self._nodes, strict=True)
         firsts = prefix_sums(np.array([len(sizes) for sizes in all_sizes]))
         # Nodes with the same offset lie on one path, and were recorded from the top down.
         offsets = np.concatenate(all_offsets)
@@ -75,7 +75,7 @@ class History:
             value=self._targets.true_value(value),
             impurity=self._targets.true_impurity(impurity),
             error=np.zeros(len(order)),
-            n_node_samples=sizes,
+            n_node_samples=np.concatenate(n_rows).take(order),
             weighted_n_node_samples=weight * self._sample.weight_scale,
             **arrays,
         )

@@ -29,7 +29,7 @@ class Level:
         self, sample: Sample, rows: np.ndarray, sizes: np.ndarray, offsets: np.ndarray
     ) -> None:
         self.sample, self.rows, self.sizes, self.offsets = sample, rows, sizes, offsets
-        self.ends = sizes.cumsum()
+        self.ends = np.add.accumulate(sizes)
         self.starts = self.ends - sizes
 
     @classmethod
@@ -45,10 +45,22 @@ class Level:
         """Add up each node's values, along the last axis."""
         return np.add.reduceat(per_position, self.starts, -1)
 
+    def copies(self) -> tuple[np.ndarray, np.ndarray] | None:
+        """Return how many of the user's rows each position and node has, if rows were merged."""
+        if self.sample.copies is None:
+            return None
+        copies = self.sample.copies.take(self.rows)
+        return copies, self.sum(copies)
+
+    def n_rows(self) -> np.ndarray:
+        """Return how many of the user's rows each node has."""
+        copies = self.copies()
+        return self.sizes if copies is None else copies[1]
+
     def is_mixed(self) -> np.ndarray:
         """Tell which nodes have more than one target."""
         rank, rows = self.sample.target_rank, self.rows
-        return rank.take(rows.take(self.starts)) != rank.take(rows.take(self.ends - 1))
+        return rank[rows[self.starts]] != rank[rows[self.ends - 1]]
 
     def select(self, chosen: np.ndarray) -> tuple["Level", np.ndarray]:
         """Return the nodes of a mask as a level, and the mask of their positions."""

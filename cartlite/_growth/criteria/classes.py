@@ -6,6 +6,7 @@ running sums give both sides' terms at every cut, with no array of rows by class
 
 from abc import abstractmethod
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -21,16 +22,19 @@ class _ClassTerms(Criterion):
     def __init__(self, level: Level, weights: Weights, label: np.ndarray, n_classes: int) -> None:
         self._weights, self._label, self._n_classes = weights, label, n_classes
         n_nodes = len(level.sizes)
-        self._by_class = order = label.argsort(kind="stable")
-        node, label = level.spread(np.arange(n_nodes)).take(order), label.take(order)
+        node = level.spread(np.arange(n_nodes))
+        order: Any = slice(None)  # a single output comes sorted within each node
+        if len(level.sample.y) > 1:
+            order = label.argsort(kind="stable")
+        self._grouped, node, label = order, node[order], label[order]
         starts = run_starts(label, node)
-        self._group_sizes = self._group_units = sizes_of(starts, len(order))
+        self._group_sizes = self._group_units = sizes_of(starts, len(label))
         self._node, self._class = node, label = node.take(starts), label.take(starts)
         if weights.share is None or weights.units is None:
             share = self._group_sizes / level.sizes.take(node)
         else:
-            self._group_units = np.add.reduceat(weights.units.take(order), starts)
-            share = np.add.reduceat(weights.share.take(order), starts)
+            self._group_units = np.add.reduceat(weights.units[order], starts)
+            share = np.add.reduceat(weights.share[order], starts)
             share /= np.bincount(node, share).take(node)
         self._terms = np.zeros(n_nodes, np.int64)
         np.add.at(self._terms, node, self._term(self._group_units))
@@ -62,7 +66,6 @@ class _ClassTerms(Criterion):
             terms = [self._term(side).sum(axis=0) for side in (head, rest)]
         else:
             terms = self._terms_along(sequences)
-            terms[1] += cuts.spread(self._terms)
         gain, rest = map(self._purity, terms, cuts.units())
         gain += rest
         gain -= cuts.spread(self._node_purity)
@@ -88,33 +91,36 @@ class _ClassTerms(Criterion):
     def _own_group_units(self) -> np.ndarray:
         """For each position, the weight of its class in its node."""
         units = np.empty(len(self._label), np.int64)
-        units[self._by_class] = self._group_units.repeat(self._group_sizes)
+        units[self._grouped] = self._group_units.repeat(self._group_sizes)
         return units
 
     def _terms_along(self, sequences: Sequences) -> list[np.ndarray]:
-        """Return the terms of each head, and by how much those of each rest differ from its node's."""
-        positions, units = sequences.positions, self._weights.units
+        """Return the summed terms of each head and of each rest."""
+        positions, units, shared = sequences.positions, self._weights.units, sequences.shared
         labels = self._label.take(positions, mode="wrap")
         order = labels.argsort(kind="stable")
         # Sorted by class, every lane has its groups in the same places; unweighted, its steps too.
-        pattern = sequences.shared.get(self)
-        if pattern is None:
+        if (self, "groups") not in shared:
             first = order[0]
             segment = np.arange(len(sequences.sizes)).repeat(sequences.sizes).take(first)
             starts = run_starts(labels[0].take(first), segment)
-            group_units = self._own_group_units.take(positions[0].take(first))
-            ones = np.ones(len(first), np.int64)
-            steps = self._steps(ones, starts, group_units) if units is None else None
-            pattern = sequences.shared[self] = starts, group_units, steps
-        starts, group_units, steps = pattern
+            groups = starts, self._own_group_units.take(positions[0].take(first))
+            if units is None:
+                shared[self, "steps"] = self._steps(np.ones(len(first), np.int64), *groups)
+            shared[self, "groups"] = groups
         order += np.arange(0, order.size, order.shape[1])[:, None]
-        if units is not None:
-            steps = self._steps(units.take(positions.take(order)), starts, group_units)
+        if units is None:
+            steps = shared[self, "steps"]
+        else:
+            steps = self._steps(units.take(positions.take(order)), *shared[self, "groups"])
         terms = []
-        for step in steps:
-            in_lane_order = np.empty(order.shape, np.int64)
-            in_lane_order.reshape(-1)[order] = step
-            terms.append(sequences.at_cuts(running_sums(in_lane_order, sequences.starts)))
+        for step, initial in zip(steps, (0, self._terms.take(sequences.node)), strict=True):
+            sums = np.empty(order.shape, np.int64)
+            sums.reshape(-1)[order] = step
+            np.add.accumulate(sums, 1, out=sums)
+            earlier = np.append(0, sums[0].take(sequences.starts[1:] - 1))  # the same in every lane
+            sums += (initial - earlier).repeat(sequences.sizes)
+            terms.append(sequences.at_cuts(sums))
         return terms
 
     def _steps(

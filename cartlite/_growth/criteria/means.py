@@ -16,7 +16,7 @@ _ABOVE_MINUS_ONE = -1 + 2.0**-53
 
 def _to_channel(level: Level, residual: np.ndarray, scale: np.ndarray) -> np.ndarray:
     channel = (residual * level.spread(scale)).astype(np.int64)
-    channel[..., level.starts] -= level.sum(channel)
+    channel.T[level.starts] -= level.sum(channel).T
     return channel
 
 

@@ -8,17 +8,15 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from cartlite._growth.cuts import Contenders, Cuts
 from cartlite._growth.layouts.base import Lanes, Task
+from cartlite._growth.layouts.bins import BinSums, BinTable
 from cartlite._growth.layouts.ranks import mid_ranks, missing_rank, rank_dtype
 from cartlite._growth.level import Move
 from cartlite._growth.search import Search
 from cartlite._growth.splits import Splits
-from cartlite._segments import BLOCK, batches, slices, starts_of
-
-_CELLS = 2 * BLOCK
+from cartlite._segments import BLOCK, slices, starts_of
 
 
 class BinnedLane(NamedTuple):
@@ -54,7 +52,7 @@ def bin_column(
 class Histograms:
     """A table of rows by lanes that holds bins, numbered through all the lanes."""
 
-    def __init__(self, lanes: list[BinnedLane], rows: np.ndarray, n_rows: int, width: int) -> None:
+    def __init__(self, lanes: list[BinnedLane], rows: np.ndarray, n_rows: int, n_classes: int) -> None:
         n_bins = np.array([len(lane.values) for lane in lanes])
         self.first_bins = starts_of(n_bins)
         self.values = np.concatenate([lane.values for lane in lanes], dtype=np.float64)
@@ -63,17 +61,16 @@ class Histograms:
         missing_left = np.isnan(self.values.take(self.first_bins))
         column = np.array([lane.column for lane in lanes])
         self.of_bin = Lanes(column.repeat(n_bins), missing_left.repeat(n_bins))
-        self.bins = np.empty((n_rows, len(lanes)), np.min_scalar_type(len(self.values)))
-        first_bins = self.first_bins.astype(self.bins.dtype)
+        self.twin_bins = self.of_bin.missing_left.nonzero()[0]
+        self.gap_bins = self.first_bins.repeat(n_bins).take(self.twin_bins)
+        bins = np.empty((n_rows, len(lanes)), np.min_scalar_type(len(self.values)))
+        first_bins = self.first_bins.astype(bins.dtype)
         for block in slices(len(rows), 8 * BLOCK // len(lanes)):
-            self.bins[rows[block]] = np.array([lane.bins[block] for lane in lanes]).T + first_bins
-        self.ones = np.ones(min(max(_CELLS, len(lanes)), self.bins.size), np.int64)
-        self._cells_per_node = len(self.values) * width
+            bins[rows[block]] = np.array([lane.bins[block] for lane in lanes]).T + first_bins
+        self.table = BinTable(bins, len(self.values), n_classes)
 
     def searches(self, search: Search) -> list[Task]:
-        level = search.level
-        cost = (level.sizes * self.bins.shape[1] + self._cells_per_node).cumsum()
-        return [partial(self._search, search, nodes) for nodes in batches(cost, 2 * _CELLS)]
+        return [partial(self._search, search, nodes) for nodes in self.table.batches(search.level)]
 
     def _search(self, search: Search, nodes: slice) -> Splits | None:
         cuts = _BinCuts(search, self, nodes)
@@ -90,47 +87,19 @@ class _BinCuts(Cuts):
         super().__init__(search.level, search.weights)
         self._columns, self._span = columns, nodes
         level, n_bins = self.level, len(columns.values)
-        self._bounds = np.append(level.starts[nodes], level.ends[nodes.stop - 1])
-        self._positions = slice(self._bounds[0], self._bounds[-1])
-        self._bounds -= self._bounds[0]
-        self._bins = columns.bins.take(level.rows[self._positions], axis=0)
-
-        counts = self._histogram(None)
-        self._occupied = (counts != 0).ravel().nonzero()[0]
+        self._rows = BinSums(columns.table, level, nodes)
+        counts = self._rows.sums(None)
+        is_occupied = counts != 0
+        if columns.has_gaps:  # a twin lane adds no cut in a node without gaps, nor just after them
+            is_occupied[:, columns.twin_bins] &= is_occupied[:, columns.gap_bins]
+            is_occupied[:, columns.gap_bins] = False
+        self._occupied = is_occupied.ravel().nonzero()[0]
         n_rest = self._less_totals(counts, level.sizes).take(self._occupied)
         self._among_occupied = (n_rest != 0).nonzero()[0]
-        if columns.has_gaps:  # the cut after leading gaps is one that the twin lane has
-            is_gap = np.isnan(columns.values).take(
-                self._occupied.take(self._among_occupied) % n_bins
-            )
-            self._among_occupied = self._among_occupied[~is_gap]
         self._cells = self._occupied.take(self._among_occupied)
         self.list_nodes(self._cells // n_bins + nodes.start)
         self.n_rest = -n_rest.take(self._among_occupied)
         self.n_head = self.spread(level.sizes) - self.n_rest
-
-    def _histogram(
-        self, channel: np.ndarray | None, label: np.ndarray | None = None, n_classes: int = 1
-    ) -> np.ndarray:
-        """Sum a channel, or count rows, in a table of nodes by bins, or by classes and bins."""
-        n_lanes, n_bins = self._bins.shape[1], len(self._columns.values)
-        shape = (len(self._bounds) - 1, n_classes * n_bins)
-        total = None
-        for block in slices(len(self._bins), _CELLS // n_lanes):
-            bins = self._bins[block].astype(np.int32)
-            if label is not None:
-                bins += (label[self._positions][block] * np.int32(n_bins))[:, None]
-            if channel is None:
-                values = self._columns.ones[: bins.size]
-            else:
-                values = channel[self._positions][block].repeat(n_lanes)
-            bounds = (self._bounds.clip(block.start, block.stop) - block.start) * n_lanes
-            # A sparse matrix with a row for each node adds up its repeated entries as it expands.
-            entries = (values, bins.ravel(), bounds.astype(np.int32))
-            part = sparse.csr_array(entries, shape).toarray()
-            total = part if total is None else np.add(total, part, out=total)
-        assert total is not None
-        return total
 
     def _less_totals(self, histogram: np.ndarray, totals: np.ndarray) -> np.ndarray:
         """Return each bin's head sum less its node's total, so that every lane ends at 0."""
@@ -139,13 +108,13 @@ class _BinCuts(Cuts):
         return flat.cumsum(-1, out=flat)
 
     def head_sums(self, channel: np.ndarray, totals: np.ndarray | None = None) -> np.ndarray:
-        histogram = self._histogram(channel)
+        histogram = self._rows.sums(channel)
         if totals is None:
             return histogram.cumsum(out=histogram.reshape(-1)).take(self._cells)
         return self._less_totals(histogram, totals).take(self._cells) + self.spread(totals)
 
     def class_sums(self, label: np.ndarray, totals: np.ndarray) -> np.ndarray:
-        histogram = self._histogram(self.weights.units, label, len(totals))
+        histogram = self._rows.sums(self.weights.units, label, len(totals))
         by_class = histogram.reshape(len(histogram), len(totals), -1).transpose(1, 0, 2)
         return self._less_totals(by_class, totals).take(self._cells, 1) + self.spread(totals)
 

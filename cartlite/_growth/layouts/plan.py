@@ -10,6 +10,7 @@ from cartlite._growth.criteria import Targets
 from cartlite._growth.draws import Draws
 from cartlite._growth.layouts.base import Lanes, Layout
 from cartlite._growth.layouts.categories import CategoryColumns
+from cartlite._growth.layouts.flags import Flags
 from cartlite._growth.layouts.histogram import BinnedLane, Histograms, bin_column
 from cartlite._growth.layouts.ranks import presort, rank_dtype
 from cartlite._growth.layouts.sorted import SortedColumns, gaps_first
@@ -26,6 +27,9 @@ _MOST_BINS, _MOST_CLASS_BINS = 32, 256
 _MOST_NON_ZEROS = 0.15
 _GLIMPSE_ROWS = 192
 _LAYOUT_ENTRIES, _LAYOUT_LANES = 2 * BLOCK, 1024
+
+#: Some layouts, and the columns that they hold.
+_Taken = tuple[list[Layout], np.ndarray]
 
 
 def lay_out(
@@ -44,10 +48,13 @@ def lay_out(
         return layouts + planner.sparse_table(numeric)
     if draws is not None:
         return layouts + planner.sparse(numeric)
-    few_valued, mostly_zero, others = planner.glimpse(numeric)
-    histograms, rejected = planner.histograms(few_valued)
-    others = np.union1d(others, rejected) if len(rejected) else others
-    return layouts + histograms + planner.sparse(mostly_zero) + planner.sorted(others)
+    if len(numeric) * len(sample.rows) >= _LEAST_CELLS and len(sample.rows) >= 2 * _GLIMPSE_ROWS:
+        glimpse = np.sort(sample.X[sample.rows[:: len(sample.rows) // _GLIMPSE_ROWS]].T)
+        for special in (planner.flags, planner.mostly_zero, planner.histograms):
+            found, columns = special(numeric, glimpse[numeric])
+            layouts += found
+            numeric = np.setdiff1d(numeric, columns, assume_unique=True)
+    return planner.sorted(numeric) + layouts
 
 
 class _Planner:
@@ -78,24 +85,37 @@ class _Planner:
                     values[:, block] = X[block, index].T
             yield chosen, values.take(self._rows, axis=1, mode="wrap")
 
-    def glimpse(self, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Guess from a few rows which columns are few-valued, which mostly zero, and the others."""
-        n_rows = len(self._rows)
-        if len(columns) * n_rows < _LEAST_CELLS or n_rows < 2 * _GLIMPSE_ROWS:
-            return columns[:0], columns[:0], columns
-        values = self._X[self._rows[:: n_rows // _GLIMPSE_ROWS]].T[columns]
-        values.sort()
-        few_valued = np.count_nonzero(values[:, 1:] > values[:, :-1], axis=1) < self._most_bins
-        mostly_zero = (values != 0).mean(axis=1) <= _MOST_NON_ZEROS
-        mostly_zero &= np.count_nonzero(mostly_zero) * n_rows >= 3 * _LEAST_CELLS
-        few_valued &= ~mostly_zero
-        few_valued &= np.count_nonzero(few_valued) * n_rows >= _LEAST_CELLS
-        return columns[few_valued], columns[mostly_zero], columns[~few_valued & ~mostly_zero]
+    def _if_enough(self, columns: np.ndarray, least_cells: int = _LEAST_CELLS) -> np.ndarray:
+        return columns if len(columns) * len(self._rows) >= least_cells else columns[:0]
 
-    def histograms(self, columns: np.ndarray) -> tuple[list[Layout], list[int]]:
-        """Return the layouts of these columns, and those that have too many values after all."""
+    def flags(self, columns: np.ndarray, glimpse: np.ndarray) -> _Taken:
+        """Take the columns of 0 and 1. Like the next two, it goes by a sorted glimpse of each."""
+        columns = self._if_enough(columns[((glimpse == 0) | (glimpse == 1)).all(axis=1)])
+        if not len(columns) or self._most_bins < 2:
+            return [], columns[:0]
+        is_one, is_flag = np.empty((len(self._X), len(columns)), bool), np.ones(len(columns), bool)
+        for block in slices(len(self._X), BLOCK // self._X.shape[1]):
+            values = self._X[block]
+            is_one[block] = (values == 1)[:, columns]
+            is_other = (values != 0)[:, columns] > is_one[block]
+            if is_other.any():
+                is_flag &= ~is_other.any(axis=0)
+        columns, is_one = columns[is_flag], is_one if is_flag.all() else is_one[:, is_flag]
+        groups = slices(len(columns), _LAYOUT_LANES)
+        return [Flags(columns[g], is_one[:, g], self._n_classes) for g in groups], columns
+
+    def mostly_zero(self, columns: np.ndarray, glimpse: np.ndarray) -> _Taken:
+        """Take the columns that are mostly 0."""
+        is_sparse = (glimpse != 0).mean(axis=1) <= _MOST_NON_ZEROS
+        columns = self._if_enough(columns[is_sparse], 5 * _LEAST_CELLS)
+        return self.sparse(columns), columns
+
+    def histograms(self, columns: np.ndarray, glimpse: np.ndarray) -> _Taken:
+        """Take the columns that have few values."""
+        n_values = 1 + np.count_nonzero(glimpse[:, 1:] > glimpse[:, :-1], axis=1)
+        columns = self._if_enough(columns[n_values <= self._most_bins])
         lanes: list[list[BinnedLane]] = []
-        rejected = []
+        taken = []
 
         def add(column: int, x: np.ndarray) -> list[BinnedLane] | None:
             values = np.unique(x)
@@ -106,16 +126,16 @@ class _Planner:
         for chosen, values in self.read(columns):
             pairs = list(zip(chosen.tolist(), values, strict=True))
             for (column, _), found in zip(pairs, self._run(lambda p: add(*p), pairs), strict=True):
-                if found is None:
-                    rejected.append(column)
-                elif found:
+                if found is not None:
+                    taken.append(column)
+                if found:
                     lanes.append(found)
         groups = (
             [lane for found in lanes[group] for lane in found]
             for group in slices(len(lanes), _LAYOUT_LANES)
         )
-        build = partial(Histograms, rows=self._rows, n_rows=len(self._X), width=self._n_classes)
-        return [build(group) for group in groups], rejected
+        build = partial(Histograms, rows=self._rows, n_rows=len(self._X), n_classes=self._n_classes)
+        return [build(group) for group in groups], np.array(taken, np.intp)
 
     def sorted(self, columns: np.ndarray) -> list[Layout]:
         """Return the layout of these columns, sorted."""

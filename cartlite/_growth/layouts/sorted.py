@@ -62,8 +62,8 @@ class SortedColumns:
         n_lanes = lanes.stop - lanes.start
         lefts, rights = lefts.reshape(n_lanes, -1), rights.reshape(n_lanes, -1)
         for array, old in ((self.positions, moved), (self.ranks, self.ranks[lanes, before].copy())):
-            old.take(lefts, out=array[lanes, : move.n_left], mode="wrap")
-            old.take(rights, out=array[lanes, move.n_left : move.n_positions], mode="wrap")
+            array[lanes, : move.n_left] = old.take(lefts, mode="wrap")
+            array[lanes, move.n_left : move.n_positions] = old.take(rights, mode="wrap")
 
 
 class _Span:
@@ -99,6 +99,10 @@ class _Tile(Cuts):
         np.less_equal(ranks[1:], ranks[:-1], out=barred[:-1])
         self.barred = barred.reshape(self.shape)
         self.barred |= span.is_last
+        if columns.has_gaps:  # and in a node without gaps, the twin has all the others too
+            twins = columns.lanes.missing_left[lanes].nonzero()[0]
+            leading = ranks.take(self.starts + twins[:, None] * self.shape[1])
+            self.barred[twins] |= (leading != missing_rank(ranks.dtype)).repeat(self.sizes, 1)
 
     def spread(self, per_node: np.ndarray) -> np.ndarray:
         return per_node[..., self._span.nodes].repeat(self.sizes, -1)
@@ -106,7 +110,9 @@ class _Tile(Cuts):
     def head_sums(self, channel: np.ndarray, totals: np.ndarray | None = None) -> np.ndarray:
         values = channel.take(self._positions, mode="wrap")
         if totals is None:
-            return values.cumsum(1, out=values)
+            flat = values.ravel()
+            np.add.accumulate(flat, out=flat)
+            return values
         return running_sums(values, self.starts, totals[self._span.nodes])
 
     def rest_units(self, head: np.ndarray) -> np.ndarray:
