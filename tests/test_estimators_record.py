@@ -72,7 +72,7 @@ def test_a_deep_copy_shares_no_memory():
 def test_splitters_and_scorers_survive():
     scorer = make_scorer(mean_absolute_error, greater_is_better=False)
     model = CARTRegressorCV(cv=ShuffleSplit(2, random_state=1), scoring=scorer, max_depth=2)
-    refitted = clone(through_pickle(model.fit(X, y))).fit(X, y)
+    refitted = clone(through_pickle(model.fit(X.to_pandas(), y))).fit(X.to_pandas(), y)
     assert_identical(refitted.cv_results_, model.cv_results_)
 
 

@@ -131,15 +131,15 @@ def test_code_is_noted_by_name_and_blocks_only_a_refit(path):
     def profit(model, X, y):
         return model.score(X, y)
 
-    model = CARTClassifierCV(scoring=profit, cv=KFold(2).split(y), max_depth=2).fit(X, y)
-    loaded = through_file(model, path)
+    model = CARTClassifierCV(scoring=profit, cv=KFold(2).split(y), max_depth=2)
+    loaded = through_file(model.fit(X.to_pandas(), y), path)
     assert (loaded.scoring, loaded.cv) == ("<not saved: profit>", "<not saved: split>")
     assert model.scoring is profit
     assert_identical(loaded.prune(ccp_alpha=0), model.prune(ccp_alpha=0))
     with pytest.raises(ValueError, match="not saved: split"):
         loaded.fit(X, y)
     with pytest.raises(ValueError, match="not saved: profit"):
-        clone(loaded).set_params(cv=2).fit(X, y)
+        clone(loaded).set_params(cv=2).fit(X.to_pandas(), y)
 
 
 def test_attributes_that_are_data_are_kept(path):

@@ -2,9 +2,11 @@ import json
 import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 
+import duckdb
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -167,6 +169,26 @@ def test_timestamps_finer_than_the_training_column(training_step, dialect):
     assert_same_leaves(
         model, pa.table({"at": pa.array(start + offsets.ravel(), "timestamp[ns]")}), dialect
     )
+
+
+@pytest.mark.parametrize("kind", [*KINDS, "coded"])
+@pytest.mark.filterwarnings("ignore:the 'timedelta' type is not supported")
+def test_frames_as_pandas_hands_them_to_each_database(kind):
+    rng = np.random.default_rng(9)
+    source = "count" if kind == "coded" else kind
+    X, new = (table(rng, 150, [source], training=seen).to_pandas() for seen in (True, False))
+    if kind in ("text", "coded"):
+        X, new = X.astype("category"), new[:20].astype("category")
+    model = CARTRegressor().fit(X, rng.normal(size=150))
+    expected = [(leaf,) for leaf in model.apply(new)]
+    with duckdb.connect() as database:
+        database.register("t", new)
+        query = f"SELECT {export_sql(model, 'duckdb', 'leaf')} FROM t"
+        assert database.execute(query).fetchall() == expected
+    with closing(sqlite3.connect(":memory:")) as database:
+        new.to_sql("t", database)
+        query = f"SELECT {export_sql(model, 'sqlite', 'leaf', duration_unit='us')} FROM t"
+        assert database.execute(query).fetchall() == expected
 
 
 def test_sqlite_compares_instants_however_they_are_spelt():

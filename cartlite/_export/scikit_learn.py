@@ -48,7 +48,6 @@ def to_sklearn(model: Any) -> DecisionTreeClassifier | DecisionTreeRegressor:
         If the installed scikit-learn lays out its nodes in an unknown way.
     """
     check_is_fitted(model, "tree_")
-    model = getattr(model, "best_estimator_", model)
     _require_numeric_splits(model.tree_, model._schema)
     thresholds = _float32_thresholds(model.tree_, model._schema)
 
@@ -56,6 +55,7 @@ def to_sklearn(model: Any) -> DecisionTreeClassifier | DecisionTreeRegressor:
     for name in (*converted.get_params(), *_FITTED_ATTRIBUTES):
         if hasattr(model, name):
             setattr(converted, name, deepcopy(getattr(model, name)))
+    converted.ccp_alpha = getattr(model, "ccp_alpha_", converted.ccp_alpha)
     converted.tree_ = _cython_tree(model.tree_, thresholds)
     return converted
 

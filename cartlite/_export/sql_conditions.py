@@ -20,9 +20,9 @@ _KINDS: dict[type, Kind] = {date: "date", datetime: "datetime", time: "time", ti
 
 
 class Operand(NamedTuple):
-    """A column's quoted name, the form in which it is compared, and the constants to match."""
+    """A column as it is tested for NULL and as it is compared, and how to write its constants."""
 
-    name: str
+    cell: str
     sql: str
     literal: Callable[[Any], str]
 
@@ -48,7 +48,8 @@ class Predicates:
             meets, gaps = self._within_interval(condition, operand)
         if not condition.missing:
             return meets
-        return f"({' OR '.join(filter(None, [meets, f'{operand.name} IS NULL', *gaps]))})"
+        either = " OR ".join(filter(None, [meets, f"{operand.cell} IS NULL", *gaps]))
+        return f"({either})"
 
     def _among_levels(self, condition: Condition, operand: Operand) -> str:
         """List the levels of the side that missing values avoid, so unseen ones follow those."""
@@ -67,7 +68,7 @@ class Predicates:
         column, is_left = condition.column, condition.low == -inf
         threshold = condition.high if is_left else condition.low
         if threshold == inf:
-            meets = f"{operand.name} IS NOT NULL" if is_left else ""
+            meets = f"{operand.cell} IS NOT NULL" if is_left else ""
         elif column.kind in TEMPORAL:
             # The model drops digits below its resolution, which the database may still hold.
             first_right = _as_nanoseconds(column.bound(threshold)) + _resolution(column)
@@ -105,6 +106,9 @@ class Predicates:
             kind = max(kinds)  # among datetimes, midnight is a date
             line = self._timeline(label, Column(kind, zoned=ZONED in column.index.families))
             return line._replace(literal=cache(lambda level: line.literal(_as_nanoseconds(level))))
+        if "SQLite" in dialect.families and column.index.families == {"numbers"}:
+            # pandas stores every categorical there as text, in which 3.0 is not 3.
+            return Operand(name, f"CAST({name} AS NUMERIC)", cache(dialect.literal))
         return Operand(name, name, cache(dialect.literal))
 
     def _timeline(self, label: str, column: Column) -> Operand:
@@ -112,7 +116,8 @@ class Predicates:
         dialect, name, kind = self.dialect, self.dialect.name(label), column.kind
         unit = 1 if column.nanoseconds else 1000
         if kind == "duration" and (stored := self.duration_unit):
-            return Operand(name, name, lambda at: str(_in_units(at, NANOSECONDS[stored])))
+            count = f"NULLIF({name}, {-(2**63)})"  # which is how pandas stores NaT
+            return Operand(count, count, lambda at: str(_in_units(at, NANOSECONDS[stored])))
         if kind == "duration" and not dialect.has_intervals:
             raise ValueError(
                 f"This database has no type for the durations in column {label!r}. Store them as "
