@@ -10,6 +10,7 @@ from itertools import combinations, pairwise
 
 import numpy as np
 from scipy import sparse
+from scipy.special import rel_entr
 from sklearn.base import is_classifier
 from sklearn.utils.class_weight import compute_sample_weight
 
@@ -26,7 +27,7 @@ def weighted_median(y, w):
 
 
 def prediction(criterion, y, w, n_classes=0):
-    if criterion in ("gini", "entropy", "log_loss"):
+    if criterion in ("gini", "entropy"):
         counts = np.bincount(y, w, n_classes)
         return counts / counts.sum()
     if criterion == "absolute_error":
@@ -37,17 +38,19 @@ def prediction(criterion, y, w, n_classes=0):
 def risk(criterion, y, w):
     """Impurity times weight, for one output."""
     best = prediction(criterion, y, w)
+    if criterion in ("gini", "entropy"):
+        others = (1 - np.eye(len(best))) @ best  # 1 - best would round light classes away
     match criterion:
         case "gini":
-            return w @ (1 - best[y])
-        case "entropy" | "log_loss":
-            return -w @ np.log2(best[y])
+            return w @ others[y]
+        case "entropy":
+            return w @ np.log1p(others[y] / best[y]) / math.log(2)
         case "squared_error":
             return w @ (y - best) ** 2
         case "absolute_error":
             return w @ abs(y - best)
         case "poisson":
-            return (w * y)[y > 0] @ np.log(y[y > 0] / best) if best else math.inf
+            return w @ (rel_entr(y, best) - (y - best)) if best else math.inf
 
 
 @dataclass

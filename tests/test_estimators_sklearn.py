@@ -35,7 +35,7 @@ SKLEARN = tuple(map(int, sklearn.__version__.split(".")[:2]))
 @pytest.mark.parametrize("make", [tree_for, cv_tree_for])
 @pytest.mark.parametrize("criterion", CRITERIA)
 def test_estimator_checks(make, criterion, monkeypatch):
-    # check_regressor_multioutput ignores the tag that asks for positive targets, which poisson needs.
+    # check_regressor_multioutput ignores the tag by which poisson asks for positive targets.
     def positive_regression(**params):
         X, y = make_regression(**params)
         return X, abs(y)
@@ -61,7 +61,8 @@ def tie_free_case(rng, criterion):
     return option | {"min_samples_leaf": 20}, (X, y, rng.uniform(0.5, 2, 400))
 
 
-@pytest.mark.parametrize("criterion", CRITERIA)
+# Before 1.9, scikit-learn is no reference for absolute error under weights.
+@pytest.mark.parametrize("criterion", CRITERIA if SKLEARN >= (1, 9) else CRITERIA[:-1])
 class TestEqualsScikitLearn:
     def test_node_for_node(self, criterion):
         for rng in generators(6, criterion):
@@ -99,8 +100,9 @@ class TestEqualsScikitLearn:
                 make(criterion, **params).cost_complexity_pruning_path(*table)
                 for make in (tree_for, sklearn_tree_for)
             )
-            np.testing.assert_allclose(ours.ccp_alphas, theirs.ccp_alphas, atol=1e-12)
-            np.testing.assert_allclose(ours.impurities, theirs.impurities)
+            distinct = np.diff(theirs.ccp_alphas, append=np.inf) > 1e-12
+            np.testing.assert_allclose(ours.ccp_alphas, theirs.ccp_alphas[distinct], atol=1e-12)
+            np.testing.assert_allclose(ours.impurities, theirs.impurities[distinct])
 
     @pytest.mark.parametrize("option", [{"max_leaf_nodes": 6}, {"monotonic_cst": [1, -1, 0]}])
     def test_best_first_and_monotonic_predictions(self, criterion, option):

@@ -57,6 +57,20 @@ def test_several_outputs(criterion):
         audit(tree_for(criterion, **limits(rng)), X, y, w)
 
 
+@every_criterion
+def test_an_output_that_never_varies(criterion):
+    X, y, _ = problem(np.random.default_rng(0), criterion, rows=16)
+    for w in (None, np.linspace(1, 2, 16)):
+        audit(tree_for(criterion), X, np.c_[y, np.ones_like(y)], w)
+
+
+@pytest.mark.parametrize("criterion", CLASSIFICATION)
+@pytest.mark.parametrize("classes", [2, 3, 12])
+def test_one_class_far_heavier_than_the_rest(criterion, classes):
+    X, y, _ = problem(np.random.default_rng(0), criterion, rows=24, classes=classes)
+    audit(tree_for(criterion, class_weight={1: 1e7}), X, y)
+
+
 @pytest.mark.parametrize("criterion", CLASSIFICATION)
 def test_class_weights(criterion):
     for rng in generators(3, criterion, "class_weight"):

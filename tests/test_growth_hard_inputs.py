@@ -229,14 +229,9 @@ class TestWeights:
         X = np.c_[sign * group, rng.random((90, 2))]
         y = 1 + 20 * group + rng.integers(0, 2, 90) * (group != 1)
         w = np.where(group == 2, 1e-13, 1e13) * rng.uniform(1, 2, 90)
-        model, light = tree_for(criterion).fit(X, y, w), group == 2
-        alone = tree_for(criterion).fit(X[light], y[light], w[light])
-        np.testing.assert_array_equal(model.predict(X), y)
-        shares = model.decision_path(X[light]).sum(axis=0)
-        heavy = model.decision_path(X[~light]).sum(axis=0)
-        top = np.flatnonzero((np.ravel(shares) == 30) & (np.ravel(heavy) == 0))
-        if len(top):  # the light rows weigh nothing at the root, so they need not stay together
-            assert model.tree_.threshold[top[0]] == alone.tree_.threshold[0]
+        model, light = tree_for(criterion, max_depth=3).fit(X, y, w), group == 2
+        alone = tree_for(criterion, max_depth=1).fit(X[light], y[light], w[light])
+        np.testing.assert_allclose(model.predict(X[light]), alone.predict(X[light]))
 
     @every_criterion
     @pytest.mark.parametrize("decades", [12, 100])

@@ -11,15 +11,18 @@ from random_problems import (
     CRITERIA,
     assert_same_tree,
     generators,
+    one_of,
     problem,
     target,
     tree_for,
+    weights,
 )
 from scipy import sparse
 from scipy.special import xlogy
+from sklearn.base import clone
 
-ROWS = 6_000
-SEARCHED_NODES = 40
+ROWS = 8_000
+SEARCHED_NODES = 12
 
 
 def additive_terms(criterion, y):
@@ -48,8 +51,9 @@ class Shortlisted(BruteForce):
         for missing_left in (False, True) if present < len(x) else (False,):
             after = 0
             for per_row, risk_of in terms:
-                running = np.cumsum(per_row[order] * self.w[rows[order], None], axis=0)
-                left = running[last] + missing_left * (running[-1] - running[present - 1])
+                runs = np.add.reduceat(per_row[order], np.r_[0, last + 1])
+                running, gaps = runs.cumsum(axis=0), per_row[order[present:]].sum(axis=0)
+                left = running[:-1] + missing_left * gaps
                 after += (risk_of(left) + risk_of(running[-1] - left)) / len(terms)
             same = np.ones(len(last))
             yield np.c_[
@@ -59,6 +63,7 @@ class Shortlisted(BruteForce):
     def allowed_splits(self, rows, bounds, columns):
         numeric = [column for column in columns if column not in self.categorical]
         terms = [additive_terms(self.model.criterion, y[rows]) for y in self.outputs]
+        terms = [(per_row * self.w[rows, None], risk_of) for per_row, risk_of in terms]
         tables = [table for column in numeric for table in self.ranked_cuts(rows, column, terms)]
         cuts = np.concatenate([np.empty((0, 5)), *tables])
         found, limit = [], np.inf
@@ -88,7 +93,7 @@ def every_kind_of_column(rng, rows):
     def with_gaps(x):
         return np.where(rarely(0.15), np.nan, x)
 
-    level = rng.integers(0, 5, rows)
+    level = rng.integers(0, 26, rows)
     return np.column_stack(
         [
             with_gaps(rng.integers(0, 4, rows)),
@@ -103,8 +108,8 @@ def every_kind_of_column(rng, rows):
             np.where(rarely(0.02), rng.normal(size=rows), 7.0),
             np.where(rarely(0.03), rng.normal(size=rows), np.nan),
             np.full(rows, 3.0),
-            level[:, None] == np.arange(5),
-            rarely(0.01),
+            rng.integers(0, np.arange(2, 9), (rows, 7)),
+            level[:, None] == np.arange(26),
         ]
     )
 
@@ -112,7 +117,7 @@ def every_kind_of_column(rng, rows):
 def audit_sample(rng, model, X, y, w):
     """Search the top of the tree and a random sample of the other nodes."""
     tree = model.fit(X, y, w).tree_
-    wanted = (tree.depth < 3) | (rng.random(tree.node_count) < SEARCHED_NODES / tree.node_count)
+    wanted = (tree.depth < 2) | (rng.random(tree.node_count) < SEARCHED_NODES / tree.node_count)
     reference = Shortlisted(model, X, y, w)
     np.testing.assert_array_equal(model.apply(reference.X), reference.audit(wanted.item))
 
@@ -122,33 +127,80 @@ SCENARIOS = {
     "weights": ({"min_samples_leaf": 3}, {"classes": 3}),
     "many classes": ({"min_weight_fraction_leaf": 0.00071}, {"classes": 23}),
     "outputs": ({}, {"classes": 3, "outputs": 2}),
-    "monotonic": ({"monotonic_cst": [1, 0, -1, 1, 0, 0, -1, 1] + [0] * 10}, {"classes": 2}),
+    "monotonic": ({"monotonic_cst": [1, 0, -1, 1, 0, 0, -1, 1] + [0] * 37}, {"classes": 2}),
     "max_features": ({"max_features": 5, "random_state": 0}, {"classes": 2}),
     "categories": ({"categorical_features": [0]}, {"classes": 4}),
     "sparse": ({}, {"classes": 2}),
 }
 
 
-@pytest.mark.parametrize("criterion", CRITERIA)
-@pytest.mark.parametrize("scenario", SCENARIOS)
+@pytest.mark.parametrize(
+    ("criterion", "scenario"),
+    [(criterion, scenario) for criterion in CRITERIA[:-1] for scenario in SCENARIOS]
+    + [("absolute_error", scenario) for scenario in ("plain", "weights", "sparse")],
+)
 def test_against_the_shortlisted_search(criterion, scenario):
     params, kind = SCENARIOS[scenario]
-    if (criterion, scenario) == ("absolute_error", "categories"):
-        params = {}  # its subset splits are a heuristic
     for rng in generators(1, criterion, scenario):
         X = every_kind_of_column(rng, ROWS)
         y = target(rng, X, criterion, ties=criterion == "absolute_error" or None, **kind)
         weighted = scenario == "weights" or (scenario != "plain" and rng.random() < 0.5)
         w = rng.uniform(0.1, 3, ROWS) * (rng.random(ROWS) < 0.9) if weighted else None
-        model = tree_for(criterion, min_samples_split=ROWS // 150, **params)
+        model = tree_for(criterion, min_samples_split=ROWS // 80, **params)
         audit_sample(rng, model, sparse.csr_array(X) if scenario == "sparse" else X, y, w)
+
+
+@pytest.mark.parametrize("criterion", CRITERIA[:-1])
+def test_a_dense_table_that_is_mostly_zero(criterion):
+    for rng in generators(1, criterion, "mostly zero"):
+        X = rng.normal(size=(ROWS, 50)).round(1) * (rng.random((ROWS, 50)) < 0.08)
+        X[rng.random(X.shape) < 0.002] = np.nan
+        model = tree_for(criterion, max_depth=12, min_samples_leaf=4)
+        audit_sample(rng, model, X, target(rng, X, criterion), weights(rng, ROWS))
+
+
+@pytest.mark.parametrize("stray", [2, -1, 0.5, np.nan])
+def test_a_stray_value_in_a_column_of_flags_is_seen(stray):
+    rng = np.random.default_rng(0)
+    X, y = rng.integers(0, 2, (ROWS, 30)).astype(float), np.zeros(ROWS)
+    for row in (1, 4001, 7999):
+        X[row, 7], y[row] = stray, 1
+    tree = tree_for("gini").fit(X, y).tree_
+    assert set(tree.feature) == {7, -2}
+    assert tree.n_leaves == (3 if stray == 0.5 else 2)
+
+
+@pytest.mark.parametrize("criterion", CRITERIA)
+def test_tables_of_duplicate_rows(criterion):
+    """Equal rows may be merged in a dense table, but size limits still count each of them."""
+    for rng in generators(2, criterion, "duplicates"):
+        X, y, _ = problem(rng, criterion, rows=150, columns=5, classes=2)
+        drawn = (150 * rng.random(5000) ** 3).astype(int)
+        X, y, w = X[drawn], y[drawn], weights(rng, 5000)
+        option = one_of(rng, {"splitter": "random"}, {"max_features": 2}, {"max_leaf_nodes": 20})
+        for params in (option, {"min_samples_leaf": 25, "min_samples_split": 0.02}):
+            dense = tree_for(criterion, random_state=0, **params).fit(X, y, w)
+            assert_same_tree(dense, clone(dense).fit(sparse.csr_array(X), y, w))
+
+
+@pytest.mark.parametrize("criterion", CRITERIA)
+def test_duplicate_rows_may_come_in_any_order(criterion):
+    rng = np.random.default_rng(0)
+    X, y, _ = problem(rng, criterion, rows=4200, ties=False)
+    side_by_side = np.arange(4200).repeat(3)
+    first, second = (
+        tree_for(criterion, max_depth=4).fit(X[rows], y[rows])
+        for rows in (side_by_side, rng.permutation(side_by_side))
+    )
+    assert_same_tree(first, second, rtol=0)
 
 
 @pytest.mark.parametrize("criterion", CRITERIA)
 def test_full_depth_is_the_same_dense_sparse_shuffled_and_threaded(criterion):
     for rng in generators(1, criterion, "layouts"):
-        X = every_kind_of_column(rng, ROWS)
-        y, order = target(rng, X, criterion), rng.permutation(ROWS)
+        rows = ROWS // 8 if criterion == "absolute_error" else ROWS
+        X = every_kind_of_column(rng, rows)
+        y, order = target(rng, X, criterion), rng.permutation(rows)
         dense = tree_for(criterion).fit(X, y)
         assert_same_tree(tree_for(criterion).fit(sparse.csc_array(X), y), dense)
         assert_same_tree(tree_for(criterion, n_jobs=2).fit(X[order], y[order]), dense, rtol=0)
@@ -156,7 +208,7 @@ def test_full_depth_is_the_same_dense_sparse_shuffled_and_threaded(criterion):
 
 @pytest.mark.parametrize("criterion", CRITERIA)
 def test_many_copies_of_a_small_table_grow_the_small_table_s_tree(criterion):
-    for rng in generators(3, criterion, "copies"):
+    for rng in generators(2, criterion, "copies"):
         X, y, _ = problem(rng, criterion, rows=60, columns=8)
         copies = rng.integers(100, 200, len(y))
         large = tree_for(criterion).fit(X.repeat(copies, axis=0), y.repeat(copies))

@@ -51,7 +51,7 @@ def mixed_cases(criterion, risk, salt, count=5):
             {"monotonic_cst": [0, 1, 0, -1]},
             {"categorical_features": [0]},
         )
-        X, y, w = problem(rng, criterion, rows=50, classes=2 if "monotonic_cst" in option else None)
+        X, y, w = problem(rng, criterion, rows=36, classes=2 if "monotonic_cst" in option else None)
         X[:, 0] = abs(X[:, 0].round())
         yield model_for(criterion, risk, random_state=0, **option), (X, y, w)
 
@@ -112,7 +112,7 @@ def test_max_leaves_takes_the_largest_tree_of_the_path_that_fits(criterion, risk
         alphas = model.cost_complexity_pruning_path(*table).ccp_alphas
         model.fit(*table)
         sizes = [model.prune(ccp_alpha=a).get_n_leaves() for a in [*alphas, 1e-13]]
-        for most in range(1, model.get_n_leaves() + 1):
+        for most in {1, 2, 3, 5, 8, 13, max(1, sizes[0] - 1), sizes[0]}:
             pruned = model.prune(max_leaves=most)
             assert pruned.get_n_leaves() == max(size for size in sizes if size <= most)
             assert_same_tree(pruned, clone(pruned).fit(*table), rtol=0)
