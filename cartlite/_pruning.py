@@ -12,6 +12,7 @@ from cartlite._tree import LEAF, Tree
 #: Alphas that differ by less than this share are one alpha, up to rounding.
 _SAME_ALPHA = 1e-10
 _ROUNDING = 1e-13
+_LEAST_IMPURITY = 1e-290
 
 
 class PruningPath:
@@ -30,6 +31,10 @@ class PruningPath:
         self._is_split = tree.children_left != LEAF
         share = tree.weighted_n_node_samples / tree.weighted_n_node_samples[0]
         if risk == "impurity":
+            if tree.impurity[0] < _LEAST_IMPURITY and tree.gain.any():
+                raise ValueError(
+                    "y varies too little to prune by: its alphas would underflow. Scale it up."
+                )
             self._risk, self._gain = share * tree.impurity, tree.gain * tree.impurity[0]
         else:
             self._risk = share * tree.error

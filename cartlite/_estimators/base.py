@@ -64,7 +64,7 @@ class BaseCART(BaseEstimator):
         self.tree_, self._schema = tree, schema
         self.n_features_in_, self.n_outputs_ = schema.n_features, tree.n_outputs
         self.max_features_ = count_features(self.max_features, schema.n_features)
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if schema.names is not None:
             self.feature_names_in_ = np.array(schema.names, object)
         if classes is not None:

@@ -3,6 +3,7 @@
 from inspect import signature
 from typing import Any
 
+import narwhals as nw
 import numpy as np
 from sklearn.metrics import get_scorer
 from sklearn.utils import _safe_indexing, indexable
@@ -13,11 +14,11 @@ from cartlite._pruning import PruningPath
 
 
 class TreeByTreeScorer:
-    """Calls a scorer on each distinct pruned tree, with test rows in the form that the user gave."""
+    """Calls a scorer on each distinct pruned tree, with test rows in the user's own form."""
 
     def __init__(self, scoring: Any, plain: PlainCART, data: TrainingSet, X: Any, y: Any) -> None:
         self._scorer, self._plain, self._data = get_scorer(scoring), plain, data
-        self._X, self._y = indexable(X, y)
+        self._X, self._y = indexable(*map(_collected, (X, y)))
         # A scorer from make_scorer accepts any weights, so ask the metric inside it.
         metric = getattr(self._scorer, "_score_func", self._scorer)
         self._is_weighted = "sample_weight" in signature(metric).parameters
@@ -25,7 +26,7 @@ class TreeByTreeScorer:
     def __call__(self, path: PruningPath, alphas: np.ndarray, test: np.ndarray) -> np.ndarray:
         """Return the score of the subtree at each alpha."""
         data, options = self._data, {}
-        X, y = _safe_indexing(self._X, test), _safe_indexing(self._y, test)
+        X, y = _take_rows(self._X, test), _take_rows(self._y, test)
         if data.sample_weight is not None and self._is_weighted:
             options["sample_weight"] = data.sample_weight[test]
         _, firsts, same_tree = np.unique(path.n_leaves(alphas), True, True)
@@ -33,3 +34,14 @@ class TreeByTreeScorer:
         return np.array([float(self._scorer(model, X, y, **options)) for model in models])[
             same_tree
         ]
+
+
+def _collected(table: Any) -> Any:
+    frame = nw.from_native(table, pass_through=True)
+    return frame.collect().to_native() if isinstance(frame, nw.LazyFrame) else table
+
+
+def _take_rows(table: Any, rows: np.ndarray) -> Any:
+    if nw.dependencies.is_pyarrow_table(table) or nw.dependencies.is_pyarrow_chunked_array(table):
+        return table.take(rows)  # scikit-learn 1.6 can't index these
+    return _safe_indexing(table, rows)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from numbers import Number
 from typing import Any
 
+import narwhals as nw
 import numpy as np
 from scipy import sparse
 
@@ -70,7 +71,14 @@ def encode_numbers(y: Any, n_rows: int, criterion: str, owner: str) -> np.ndarra
 
 def encode_classes(y: Any, n_rows: int, owner: str) -> tuple[np.ndarray, list[np.ndarray]]:
     """Return class codes of shape (n_outputs, n_rows), and the sorted classes of each output."""
-    classes, codes = zip(*map(_factorize, _as_outputs(y, n_rows, owner)), strict=True)
+    outputs: Any = _as_outputs(y, n_rows, owner)
+    if len(outputs) > 1 and nw.dependencies.is_pandas_like_dataframe(y):
+        outputs = [np.asarray(column) for _, column in y.items()]  # each keeps its own type
+    elif len(outputs) > 1 and nw.dependencies.is_into_dataframe(y):
+        outputs = [
+            column.to_numpy() for column in nw.from_native(y, eager_only=True).iter_columns()
+        ]
+    classes, codes = zip(*map(_factorize, outputs), strict=True)
     return np.array(codes, np.min_scalar_type(max(map(len, classes)))), list(classes)
 
 
@@ -172,7 +180,5 @@ def _listed_factors(scheme: Any, labels: np.ndarray) -> np.ndarray:
     keys = list(labels) if labels.dtype.kind in "mM" else labels.tolist()
     unlisted = [label for label in keys if label not in scheme]
     if unlisted and len(keys) - len(unlisted) < len(scheme):
-        raise ValueError(
-            f"The classes, {unlisted}, are not in class_weight, which has keys that are not classes."
-        )
+        raise ValueError(f"The classes, {unlisted}, are not in class_weight, which has other keys.")
     return np.array([scheme.get(label, 1) for label in keys], np.float64)

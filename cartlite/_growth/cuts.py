@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cartlite._growth.level import Level, Weights
+from cartlite._growth.level import FRACTION, Level, Weights
 from cartlite._growth.splits import SeenLevels
 from cartlite._segments import run_starts, sizes_of
 
@@ -122,7 +122,15 @@ class Cuts(ABC):
 
     def balance(self) -> np.ndarray:
         """Return the product of the weights on either side."""
-        return np.multiply(*self.units(), dtype=np.float64)
+        head, rest = self.units()
+        if self.weights.fractions is None:
+            return np.multiply(head, rest, dtype=np.float64)
+        fractions, totals = self.weights.fractions
+        in_head = self.head_sums(fractions, totals)
+        in_rest = self.spread(totals) - in_head
+        return (head + in_head * FRACTION).clip(FRACTION) * (rest + in_rest * FRACTION).clip(
+            FRACTION
+        )
 
     def class_sums(self, label: np.ndarray, totals: np.ndarray) -> np.ndarray:
         """Return the weight of each class in each head, given that of each class in each node."""
@@ -143,8 +151,8 @@ class Cuts(ABC):
         """Describe the cuts at these ascending flat indices."""
 
     @abstractmethod
-    def describe(self, hits: np.ndarray, column: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return the values on either side of these cuts; NaN for subsets and missing values."""
+    def describe(self, hits: np.ndarray, column: np.ndarray) -> np.ndarray:
+        """Return the values just below and just above these cuts; NaN for subsets and for gaps."""
 
     def drawn_thresholds(self, hits: np.ndarray) -> np.ndarray | None:
         """Return the thresholds of these cuts, if they were drawn at random."""

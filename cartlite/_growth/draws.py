@@ -39,23 +39,26 @@ class Draws:
 
     def __init__(self, seed: int, n_columns: int, max_features: int, random_cuts: bool) -> None:
         self._keys = mix(np.array([seed], np.uint64), _GOLDEN)
-        self._n_columns, self._max_features = n_columns, max_features
+        self._n_columns, self.max_features = n_columns, max_features
         self.random_cuts, self.limits_columns = random_cuts, max_features < n_columns
 
+    def column_order(self, node: np.ndarray) -> np.ndarray:
+        """Return a table of nodes by columns, whose numbers put the columns in a random order."""
+        return self._turns(node[:, None], np.arange(self._n_columns))
+
     def _turns(self, node: np.ndarray, column: np.ndarray) -> np.ndarray:
-        """Return numbers that put each node's columns in a random order."""
         return mix(self._keys.take(node) ^ _COLUMNS, column)
 
     def draw_columns(self, node: np.ndarray, column: np.ndarray) -> None:
         """Draw `max_features` columns for each node, and on until one of these, which vary."""
         self._last_turn = np.full(len(self._keys), np.iinfo(np.uint64).max)
         np.minimum.at(self._last_turn, node, self._turns(node, column))
-        nodes, columns = np.arange(len(self._keys))[:, None], np.arange(self._n_columns)
+        nodes = np.arange(len(self._keys))
         for block in slices(len(nodes), BLOCK // self._n_columns):
-            turns = self._turns(nodes[block], columns)
-            turns.partition(self._max_features - 1)
+            turns = self.column_order(nodes[block])
+            turns.partition(self.max_features - 1)
             last = self._last_turn[block]
-            np.maximum(last, turns[:, self._max_features - 1], out=last)
+            np.maximum(last, turns[:, self.max_features - 1], out=last)
 
     def is_drawn(self, node: np.ndarray, column: np.ndarray) -> np.ndarray:
         """Tell which of these nodes look at the column beside them."""

@@ -92,8 +92,8 @@ class _Grower:
 
     def _best_splits(self, level: Level, weights: Weights, criterion: Criterion) -> Splits | None:
         """Return the best split of each node that has one worth making."""
-        if self.draws is not None and self.draws.limits_columns and self.layouts:
-            layouts = [layout for layout in self.layouts if isinstance(layout, Entries)]
+        layouts = [layout for layout in self.layouts if self.draws and isinstance(layout, Entries)]
+        if self.draws is not None and self.draws.limits_columns and layouts:
             varying = self.run(lambda layout: layout.varying(level), layouts)
             self.draws.draw_columns(*map(np.concatenate, zip(*varying, strict=True)))
         search = Search(level, weights, criterion, self.settings, self.ties, self.monotonic)

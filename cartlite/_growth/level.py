@@ -8,6 +8,8 @@ from cartlite._growth.sample import Sample
 
 #: What a node's weight, or the absolute values of a channel, sum to.
 FULL_SCALE = 2.0**61
+#: The part of a unit to which very light rows are weighed, and the share that makes a row so.
+FRACTION, _VERY_LIGHT = 2.0**-35, 2.0**-30
 
 
 class Level:
@@ -88,20 +90,26 @@ class Weights:
         The weight of each node.
     share, units : ndarray of shape (n_positions,) or None
         Each row's part of its node's weight. None if all rows weigh the same.
+    fractions : tuple of ndarray, or None
+        If some rows are very light, what `units` miss of each row's and of each node's weight.
     """
 
-    __slots__ = ("share", "total", "total_units", "units")
+    __slots__ = ("fractions", "share", "total", "total_units", "units")
 
     def __init__(self, level: Level) -> None:
         self.total = self.total_units = level.sizes
         self.share: np.ndarray | None = None
         self.units: np.ndarray | None = None
+        self.fractions: tuple[np.ndarray, np.ndarray] | None = None
         if level.sample.weight is not None:
             share = level.sample.weight.take(level.rows)
             self.total = level.sum(share)
             share /= level.spread(self.total)
             self.share, self.units = share, to_units(share)
             self.total_units = level.sum(self.units)
+            if share.min(initial=1) < _VERY_LIGHT:
+                fractions = ((share * FULL_SCALE - self.units) / FRACTION).astype(np.int64)
+                self.fractions = fractions, level.sum(fractions)
 
 
 def to_units(share: np.ndarray) -> np.ndarray:

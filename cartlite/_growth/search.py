@@ -80,12 +80,14 @@ class Search:
         hits, node, column = hits[won], tied.node[won], tied.column[won]
         if len(node) < len(best):
             best = best[cuts.nodes.searchsorted(node)]
+        beside = cuts.describe(hits, column)
         return Splits(
             node,
             column,
             best,
             margin,
-            *cuts.describe(hits, column),
+            beside[0],
+            beside[1],
             np.zeros(len(won), bool) if tied.missing_left is None else tied.missing_left[won],
             cuts.drawn_thresholds(hits),
             cuts.seen_levels(hits),

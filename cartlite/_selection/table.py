@@ -40,8 +40,9 @@ def cross_validate(
         alphas = np.append(alphas[:-1], max(2 * last, 2 * alphas[:-1].max(initial=0)) or 1.0)
     error = np.zeros(len(alphas))
     if len(folds) > 1:
-        scale = abs(scores).max(axis=0).clip(np.finfo(np.float64).tiny)  # squares could overflow
-        error = (scores / scale).std(axis=0, ddof=1) * scale / np.sqrt(len(folds))
+        with np.errstate(invalid="ignore"):  # an infinite score has no error
+            deviations = scores - scores.mean(axis=0)
+        error = np.hypot.reduce(deviations) / np.sqrt(len(folds) * (len(folds) - 1))
     return {
         "ccp_alpha": alphas,
         "n_leaves": path.n_leaves(alphas),

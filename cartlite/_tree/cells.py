@@ -18,7 +18,8 @@ class Cells:
         n_rows, n_columns = X.shape
         self._flat = X.ravel("K") if isinstance(X, np.ndarray) else None
         by_column = isinstance(X, np.ndarray) and not X.flags.c_contiguous
-        self.row_step, self.column_step = (1, n_rows) if by_column else (n_columns, 1)
+        self.row_step: int = 1 if by_column else n_columns
+        self.column_step: int = n_rows if by_column else 1
 
     def read(self, addresses: np.ndarray) -> np.ndarray:
         """Return the cells at these addresses, in the matrix's own dtype."""

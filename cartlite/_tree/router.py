@@ -1,6 +1,7 @@
 """Take rows from the root to their leaves: a block at a time, one level per step."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -10,11 +11,14 @@ from cartlite._segments import slices
 from cartlite._threads import threads
 from cartlite._tree.cells import Cells
 from cartlite._tree.rule import Subsets, goes_right
+from cartlite._tree.trails import Trails
 
 #: Up to this many rows, a step costs less in plain Python than in array calls.
 _FEW_ROWS = 20
 _BLOCK_ROWS = 1 << 14
-_COPIED_CELLS = 1 << 21
+_COPIED_CELLS = 1 << 20
+#: A sparse matrix of up to this many columns is walked as dense blocks.
+_NARROW = 512
 
 Read: TypeAlias = Callable[[np.ndarray], np.ndarray]
 
@@ -39,6 +43,7 @@ class Router:
 
     def __init__(
         self,
+        n_columns: int,
         children: np.ndarray,
         feature: np.ndarray,
         threshold: np.ndarray,
@@ -52,7 +57,7 @@ class Router:
         self._threshold = threshold.repeat(2)
         self._missing_right = (missing_left == 0).repeat(2)
         self._is_split = is_split.repeat(2)
-        self._subsets = subsets
+        self._n_columns, self._subsets = n_columns, subsets
         self._strides = _strides(finishing)
         arrays: Any = (self._child, self._feature, self._threshold, self._missing_right)
         self._scalars: Any = [memoryview(array) for array in arrays]
@@ -62,18 +67,28 @@ class Router:
         n_rows, n_columns = X.shape
         if n_rows <= _FEW_ROWS and isinstance(X, np.ndarray):
             return read(np.array([self._walk_one(X, row, 0) for row in range(n_rows)], np.intp))
-        step = _BLOCK_ROWS if _readable(X) else min(_BLOCK_ROWS, _COPIED_CELLS // n_columns)
+        walk, step = self._walk_block, _BLOCK_ROWS
+        if not isinstance(X, np.ndarray) and n_columns > _NARROW:
+            walk = self._trails.leaves
+            step = min(step, _COPIED_CELLS * n_rows // (X.nnz + 1))
+        elif not _readable(X):
+            step = min(step, _COPIED_CELLS // n_columns)
         if n_rows <= step:
-            return read(self._walk_block(X, slice(0, n_rows)))
+            return read(walk(X, slice(0, n_rows)))
         like = read(np.zeros(0, np.intp))
         found = np.empty((n_rows, *like.shape[1:]), like.dtype)
 
         def fill(block: slice) -> None:
-            found[block] = read(self._walk_block(X, block))
+            found[block] = read(walk(X, block))
 
         with threads(n_jobs) as run:
             run(fill, slices(n_rows, step))
         return found
+
+    @cached_property
+    def _trails(self) -> Trails:
+        feature = np.where(self._is_split, self._feature, -1)[::2]
+        return Trails(feature, self._n_columns, self.children_taken)
 
     def _walk_one(self, X: Any, row: int, slot: int) -> int:
         child, feature, threshold, missing_right = self._scalars
@@ -89,37 +104,36 @@ class Router:
     def _walk_block(self, X: Any, block: slice) -> np.ndarray:
         leaves = np.empty(block.stop - block.start, np.intp)
         if not _readable(X):
-            X, block = np.ascontiguousarray(X[block], np.float64), slice(0, len(leaves))
-        cells, dense = Cells(X), isinstance(X, np.ndarray)
+            X = X[block] if isinstance(X, np.ndarray) else X[block].toarray()
+            X, block = np.ascontiguousarray(X, np.float64), slice(0, len(leaves))
+        cells = Cells(X)
         # Looking for gaps beforehand pays unless the table is far wider than the tree is deep.
-        gaps = not dense or X.shape[1] > 16 * sum(self._strides) or np.isnan(X[block].min())
+        gaps = X.shape[1] > 16 * sum(self._strides) or np.isnan(X[block].min())
         walking = np.arange(len(leaves))
         base = (walking + block.start) * cells.row_step
         slot = np.zeros(len(leaves), np.intp)
         for stride in self._strides:
             for _ in range(stride):
-                slot = self._step(cells, base, slot, gaps)
+                address = self._feature.take(slot, mode="wrap")
+                if cells.column_step != 1:
+                    address *= cells.column_step
+                address += base
+                slot = self._step(slot, cells.read(address), gaps)
             leaves[walking] = slot
             keep = self._is_split.take(slot).nonzero()[0]
             slot, walking, base = slot.take(keep), walking.take(keep), base.take(keep)
-            if len(keep) <= _FEW_ROWS * dense:
+            if len(keep) <= _FEW_ROWS:
                 break
         leaves >>= 1
         for row, at in zip(walking.tolist(), slot.tolist(), strict=True):
             leaves[row] = self._walk_one(X, row + block.start, at)
         return leaves
 
-    def children_taken(self, X: np.ndarray, rows: np.ndarray, nodes: np.ndarray) -> np.ndarray:
-        """Return the child to which each of these nodes sends the row beside it."""
-        cells = Cells(X)
-        return self._step(cells, rows * cells.row_step, 2 * nodes, True) >> 1
+    def children_taken(self, nodes: np.ndarray, x: np.ndarray) -> np.ndarray:
+        """Return the child to which each of these nodes sends the value beside it."""
+        return self._step(2 * nodes, x, True) >> 1
 
-    def _step(self, cells: Cells, base: np.ndarray, slot: np.ndarray, gaps: bool) -> np.ndarray:
-        address = self._feature.take(slot, mode="wrap")
-        if cells.column_step != 1:
-            address *= cells.column_step
-        address += base
-        x = cells.read(address)
+    def _step(self, slot: np.ndarray, x: np.ndarray, gaps: bool) -> np.ndarray:
         threshold = self._threshold.take(slot, mode="wrap")
         right = goes_right(x, threshold, self._missing_right.take(slot) if gaps else None)
         if self._subsets is not None:
@@ -131,7 +145,7 @@ class Router:
 
 def _readable(X: Matrix) -> bool:
     """Tell whether cells can be read where they lie, and compare as their float64 values do."""
-    return not isinstance(X, np.ndarray) or (X.flags.forc and X.itemsize <= 8)
+    return isinstance(X, np.ndarray) and X.flags.forc and X.itemsize <= 8
 
 
 def _strides(finishing: np.ndarray) -> list[int]:

@@ -150,7 +150,7 @@ class Tree:
         return self.level_code[own][~self.level_goes_left[own]]
 
     def along_paths(self, combine: np.ufunc, values: np.ndarray) -> np.ndarray:
-        """Combine the values on each node's path from the root. Repeating the root's is harmless."""
+        """Combine the values on each node's path. The root's may be taken several times."""
         ancestor = self.parent
         while ancestor.any():  # each round doubles the distance covered
             values = combine(values, values.take(ancestor))
@@ -194,14 +194,15 @@ class Tree:
             subsets = Subsets(owner, self.level_code, self.level_goes_left, self.missing_go_to_left)
         finishing = np.bincount(self.depth, self.n_node_samples * (self.children_left == LEAF))
         children = np.array([self.children_left, self.children_right])
-        return Router(
-            children, self.feature, self.threshold, self.missing_go_to_left, subsets, finishing
-        )
+        splits = children, self.feature, self.threshold, self.missing_go_to_left
+        return Router(self.n_features, *splits, subsets, finishing)
 
     def apply(self, X: Matrix, n_jobs: int | None = 1, read: Read | None = None) -> np.ndarray:
         """Return the leaf of each row of encoded values, or what `read` makes of the leaves."""
         if X.ndim != 2 or X.shape[1] != self.n_features:
             raise ValueError(f"X has shape {X.shape}, but the tree has {self.n_features} features.")
+        if not isinstance(X, np.ndarray) and X.format != "csr":
+            raise ValueError(f"X should be in CSR format, but it is in {X.format.upper()}.")
         return self._router.leaves(X, n_jobs, read or np.asarray)
 
     def values_at(self, nodes: np.ndarray) -> np.ndarray:
@@ -261,7 +262,7 @@ class Tree:
             row, node, share = (np.tile(array[~is_leaf], 2) for array in (row, node, share))
             parents = node[: len(node) // 2]
             child = np.append(self.children_left[parents], self.children_right[parents])
-            is_taken = child == self._router.children_taken(grid, row, node)
+            is_taken = child == self._router.children_taken(node, grid[row, self.feature[node]])
             is_fixed = np.isin(self.feature[node], target_features)
             share *= np.where(is_fixed, is_taken, weight[child] / weight[node])
             row, node, share = row[share > 0], child[share > 0], share[share > 0]

@@ -38,13 +38,16 @@ class _ClassTerms(Criterion):
             share /= np.bincount(node, share).take(node)
         self._terms = np.zeros(n_nodes, np.int64)
         np.add.at(self._terms, node, self._term(self._group_units))
-        impurity = np.bincount(node, share * self._surprise(share))
+        # Unlike 1 - share, a sum of the other classes keeps their digits when they are light.
+        is_minor = share <= 0.75
+        others = np.where(is_minor, 1 - share, np.bincount(node, share * is_minor).take(node))
+        impurity = np.bincount(node, share * self._surprise(share, others))
         self.summary = Summary(weights.total, impurity, [(node, label, share)])
         self.risk = impurity * weights.total_units * self._unit_of_risk()
 
     @abstractmethod
-    def _surprise(self, share: np.ndarray) -> np.ndarray:
-        """Return the impurity of a row whose class has this share."""
+    def _surprise(self, share: np.ndarray, others: np.ndarray) -> np.ndarray:
+        """Return the impurity of a row whose class has this share, and all others that."""
 
     @abstractmethod
     def _term(self, units: np.ndarray) -> np.ndarray:
@@ -59,6 +62,8 @@ class _ClassTerms(Criterion):
         """Return the purity lost by one unit of weight at an impurity of 1."""
 
     def gains(self, cuts: Cuts) -> np.ndarray:
+        if self._n_classes == 1:  # a constant output among several
+            return np.zeros(cuts.shape)
         sequences = cuts.sequences() if self._n_classes > 2 else None
         if sequences is None:
             head = cuts.class_sums(self._label, self._class_units)
@@ -141,8 +146,8 @@ class _ClassTerms(Criterion):
 class Gini(_ClassTerms):
     """``1 - Σp²``. A side of weight w with class weights c has the risk ``w - Σc² / w``."""
 
-    def _surprise(self, share: np.ndarray) -> np.ndarray:
-        return 1 - share
+    def _surprise(self, share: np.ndarray, others: np.ndarray) -> np.ndarray:
+        return others
 
     def _term(self, units: np.ndarray) -> np.ndarray:
         if self._weights.units is None:
@@ -178,8 +183,8 @@ class Entropy(_ClassTerms):
         self._table = table
         super().__init__(level, weights, label, n_classes)
 
-    def _surprise(self, share: np.ndarray) -> np.ndarray:
-        return 0 - np.log2(share)
+    def _surprise(self, share: np.ndarray, others: np.ndarray) -> np.ndarray:
+        return np.log1p(others / share) / np.log(2)
 
     def _term(self, units: np.ndarray) -> np.ndarray:
         if self._weights.units is None:

@@ -137,9 +137,8 @@ class _Walk(Cuts):
         segments, segment = self._runs.segments, self._segment.take(hits)
         return Contenders(segments.node.take(segment), segments.column.take(segment), None, None)
 
-    def describe(self, hits: np.ndarray, column: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        nothing = np.full(len(hits), np.nan)
-        return nothing, nothing
+    def describe(self, hits: np.ndarray, column: np.ndarray) -> np.ndarray:
+        return np.full((2, len(hits)), np.nan)
 
     def drawn_thresholds(self, hits: np.ndarray) -> np.ndarray | None:
         return np.full(len(hits), np.nan) if self.is_random else None

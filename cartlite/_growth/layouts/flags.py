@@ -80,5 +80,5 @@ class _FlagCuts(Cuts):
         column = self._columns.take(self._cells.take(hits) - node * self._n_bins)
         return Contenders(node + self._first, column, None, None)
 
-    def describe(self, hits: np.ndarray, column: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return np.zeros(len(hits)), np.ones(len(hits))
+    def describe(self, hits: np.ndarray, column: np.ndarray) -> np.ndarray:
+        return np.array([[0.0], [1.0]]).repeat(len(hits), 1)

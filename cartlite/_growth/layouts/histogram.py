@@ -52,7 +52,9 @@ def bin_column(
 class Histograms:
     """A table of rows by lanes that holds bins, numbered through all the lanes."""
 
-    def __init__(self, lanes: list[BinnedLane], rows: np.ndarray, n_rows: int, n_classes: int) -> None:
+    def __init__(
+        self, lanes: list[BinnedLane], rows: np.ndarray, n_rows: int, n_classes: int
+    ) -> None:
         n_bins = np.array([len(lane.values) for lane in lanes])
         self.first_bins = starts_of(n_bins)
         self.values = np.concatenate([lane.values for lane in lanes], dtype=np.float64)
@@ -136,6 +138,5 @@ class _BinCuts(Cuts):
         column = of_bin.column.take(low)
         return Contenders(node, column, ranks.take(low), ranks.take(high), missing_left)
 
-    def describe(self, hits: np.ndarray, column: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        _, low, high = self._bins_beside(hits)
-        return self._columns.values.take(low), self._columns.values.take(high)
+    def describe(self, hits: np.ndarray, column: np.ndarray) -> np.ndarray:
+        return self._columns.values.take(self._bins_beside(hits)[1:])

@@ -1,6 +1,6 @@
 """Give each column the layout that suits it. The choice affects only speed."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any
 
@@ -10,6 +10,7 @@ from cartlite._growth.criteria import Targets
 from cartlite._growth.draws import Draws
 from cartlite._growth.layouts.base import Lanes, Layout
 from cartlite._growth.layouts.categories import CategoryColumns
+from cartlite._growth.layouts.drawn import DrawnColumns
 from cartlite._growth.layouts.flags import Flags
 from cartlite._growth.layouts.histogram import BinnedLane, Histograms, bin_column
 from cartlite._growth.layouts.ranks import presort, rank_dtype
@@ -47,7 +48,8 @@ def lay_out(
     if not isinstance(sample.X, np.ndarray):
         return layouts + planner.sparse_table(numeric)
     if draws is not None:
-        return layouts + planner.sparse(numeric)
+        is_plain = not (draws.random_cuts or len(categorical) or sample.has_missing)
+        return [planner.drawn(draws)] if is_plain else layouts + planner.sparse(numeric)
     if len(numeric) * len(sample.rows) >= _LEAST_CELLS and len(sample.rows) >= 2 * _GLIMPSE_ROWS:
         glimpse = np.sort(sample.X[sample.rows[:: len(sample.rows) // _GLIMPSE_ROWS]].T)
         for special in (planner.flags, planner.mostly_zero, planner.histograms):
@@ -155,9 +157,32 @@ class _Planner:
             for lane in twinned:
                 positions[lane + 1], ranks[lane + 1] = gaps_first(positions[lane], ranks[lane])
 
-        for chosen, values in self.read(columns):
-            self._run(fill, [(chosen[s], values[s]) for s in slices(len(chosen), BLOCK // n_rows)])
+        self._for_parts(fill, columns)
         return [SortedColumns(positions, ranks, lanes)]
+
+    def drawn(self, draws: Draws) -> Layout:
+        """Return the layout of all columns for nodes that search only those they draw."""
+        shape, n_rows = self._X.T.shape, len(self._rows)
+        ranks = np.empty(shape, rank_dtype(self._units))
+        places = None if self._units is None else np.empty(shape, np.int32)
+
+        def fill(part: tuple[np.ndarray, np.ndarray]) -> None:
+            order, sorted_ranks = presort(part[1], self._units, False)
+            cells = self._rows.take(order) + part[0][:, None] * shape[1]
+            ranks.reshape(-1)[cells] = sorted_ranks
+            if places is not None:
+                places.reshape(-1)[cells] = np.arange(n_rows, dtype=np.int32)
+
+        self._for_parts(fill, np.arange(shape[0]))
+        return DrawnColumns(ranks, places, draws)
+
+    def _for_parts(
+        self, function: Callable[[tuple[np.ndarray, np.ndarray]], None], columns: np.ndarray
+    ) -> None:
+        """Call a function, on the threads, with cache-sized groups of columns and their values."""
+        for chosen, values in self.read(columns):
+            parts = slices(len(chosen), BLOCK // len(self._rows))
+            self._run(function, [(chosen[part], values[part]) for part in parts])
 
     def sparse(self, columns: np.ndarray) -> list[Layout]:
         """Return the layouts of these columns of a dense table, without their zeros."""

@@ -197,11 +197,10 @@ class _SparseCuts(Cuts):
         node, column = segments.node.take(segment), segments.column.take(segment)
         return Contenders(node, column, low, high, missing_left)
 
-    def describe(self, hits: np.ndarray, column: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def describe(self, hits: np.ndarray, column: np.ndarray) -> np.ndarray:
         entries = self._beside(hits)[1]
         rows = self.level.rows.take(self._positions.take(entries))
-        below, above = np.where(entries == _ZERO, 0, self.level.sample.cells.at(rows, column))
-        return below, above
+        return np.where(entries == _ZERO, 0, self.level.sample.cells.at(rows, column))
 
     def drawn_thresholds(self, hits: np.ndarray) -> np.ndarray | None:
         return None if self._drawn is None else self._drawn.take(hits)

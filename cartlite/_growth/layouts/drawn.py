@@ -1,0 +1,82 @@
+"""`max_features` on complete numeric columns: sort each node by just the columns that it drew.
+
+Keeping every column sorted would cost as much as searching them all.
+"""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from cartlite._growth.draws import Draws
+from cartlite._growth.layouts.base import Task
+from cartlite._growth.layouts.tiles import Span, Tile
+from cartlite._growth.level import Move
+from cartlite._growth.search import Search
+from cartlite._growth.splits import Splits
+from cartlite._segments import BLOCK, batches, ranges, slices, starts_of
+
+
+class DrawnColumns:
+    """Tables of columns by rows: each cell's rank and, with weights, its place in sorted order."""
+
+    def __init__(self, ranks: np.ndarray, places: np.ndarray | None, draws: Draws) -> None:
+        # Without weights the ranks are small enough to sort by.
+        self._ranks, self._keys, self._draws = ranks, ranks if places is None else places, draws
+
+    def searches(self, search: Search) -> list[Task]:
+        cost = search.level.sizes * self._draws.max_features + len(self._ranks)
+        return [partial(self._search, search, nodes) for nodes in batches(cost.cumsum(), BLOCK)]
+
+    def _search(self, search: Search, nodes: slice) -> Splits | None:
+        span = Span(search.level, nodes)
+        order = self._draws.column_order(span.nodes)
+        drawn = np.sort(
+            order.argpartition(self._draws.max_features - 1)[:, : self._draws.max_features]
+        ).T
+        varies = np.zeros(len(order), bool)
+        groups = slices(len(drawn), BLOCK // len(span.node))
+        found = [self._best(search, span, drawn[group], varies) for group in groups]
+        if not varies.all():
+            self._draw_on(search, span, order, (~varies).nonzero()[0], drawn[0])
+            found.append(self._best(search, span, drawn[:1], varies))
+        return search.merge(found)
+
+    def _best(
+        self, search: Search, span: Span, column: np.ndarray, varies: np.ndarray
+    ) -> Splits | None:
+        """Search each node's columns, and mark the nodes in which one of them varies."""
+        rows, length = search.level.rows[span.positions], len(span.node)
+        firsts = (column * self._ranks.shape[1]).repeat(span.sizes, 1)
+        position_bits, key_bits = length.bit_length(), (2 * self._ranks.shape[1]).bit_length()
+        keys = np.left_shift(
+            self._keys.take(firsts + rows, mode="wrap"), position_bits, dtype=np.int64
+        )
+        keys += ((span.node - span.nodes[0]) << (key_bits + position_bits)) + np.arange(length)
+        keys.sort()
+        positions = keys & ((1 << position_bits) - 1)
+        if self._keys is self._ranks:
+            ranks = (keys >> position_bits) & ((1 << key_bits) - 1)
+        else:
+            ranks = self._ranks.take(firsts + rows.take(positions), mode="wrap")
+        varies |= (ranks[:, span.starts] != ranks[:, span.starts + span.sizes - 1]).any(axis=0)
+        positions += span.positions.start
+        return search.best(Tile(search, span, positions, ranks, column, None))
+
+    def _draw_on(
+        self, search: Search, span: Span, order: np.ndarray, stuck: np.ndarray, column: np.ndarray
+    ) -> None:
+        """Set `column`, for nodes that drew only constant ones, to their first that varies."""
+        sizes, level = span.sizes[stuck], search.level
+        rows, starts = level.rows[ranges(level.starts[span.nodes[stuck]], sizes)], starts_of(sizes)
+        order = order[stuck]
+        for group in slices(len(self._ranks), BLOCK // len(rows)):
+            ranks = self._ranks[group].take(rows, 1)
+            constant = np.minimum.reduceat(ranks, starts, 1) == np.maximum.reduceat(
+                ranks, starts, 1
+            )
+            order[:, group][constant.T] = np.iinfo(order.dtype).max
+        column[stuck] = order.argmin(axis=1)
+
+    def moves(self, move: Move) -> list[Callable[[], None]]:
+        return []
