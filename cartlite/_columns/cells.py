@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
-from itertools import count
+from itertools import compress, count
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -172,7 +172,7 @@ def read_objects(cells: list[Any]) -> Cells:
 
 
 def factorize(cells: list[Any]) -> tuple[np.ndarray, list[Any]]:
-    """Return the position of each cell among the distinct cells, and those."""
+    """Return the position of each cell among the distinct cells, or -1 for NaN, and those."""
     code_of: dict[Any, int] = defaultdict(count().__next__)
     try:
         codes = np.fromiter(map(code_of.__getitem__, cells), np.intp, len(cells))
@@ -181,7 +181,12 @@ def factorize(cells: list[Any]) -> tuple[np.ndarray, list[Any]]:
         if odd is None:
             return np.arange(len(cells)), cells  # single values, though not hashable
         raise CellTypeError(type(odd)) from None
-    return codes, list(code_of)
+    values = list(code_of)
+    if float not in set(map(type, values)):
+        return codes, values
+    # Each NaN object is a key of its own, and a column can hold thousands.
+    kept = [type(value) is not float or value == value for value in values]
+    return np.where(kept, np.cumsum(kept) - 1, -1).take(codes), list(compress(values, kept))
 
 
 def _read_numbers(levels: list[Any], missing: np.ndarray) -> Values:

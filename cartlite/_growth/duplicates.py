@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from cartlite._growth.draws import mix
+from cartlite._growth.draws import mix, uniform
 from cartlite._segments import BLOCK, run_starts, slices
 
 #: Weights make each row dearer, so merging pays only if it leaves at most this share of the rows.
 _MOST_DISTINCT = 0.5
-_GLIMPSE_ROWS = 4096
+_LEAST_ROWS = 4096
 
 
 def equal_rows(
@@ -17,10 +17,7 @@ def equal_rows(
 
     Return None if too few are equal.
     """
-    if len(rows) < _GLIMPSE_ROWS:
-        return None
-    glimpse = rows[:: len(rows) // _GLIMPSE_ROWS]
-    if len(np.unique(_hashes(X[:, :32], y, glimpse))) == len(glimpse):
+    if len(rows) < _LEAST_ROWS or _rough_count(X, y, rows) > _MOST_DISTINCT * len(rows):
         return None
     # The lowest bits of each hash make way for its position, so that a plain sort keeps the order.
     position_bits = np.uint64((1 << len(rows).bit_length()) - 1)
@@ -36,6 +33,19 @@ def equal_rows(
             differing = (bits[1:] != bits[:-1]).ravel().nonzero()[0] // bits.shape[1]
             is_start[differing + block.start + 1] = True
     return rows, is_start.nonzero()[0]
+
+
+def _rough_count(X: np.ndarray, y: np.ndarray, rows: np.ndarray) -> int:
+    """Return, far sooner than hashing would, a number that the distinct rows reach at least."""
+    factors = uniform(mix(np.zeros(1, np.uint64), np.arange(1, X.shape[1] + 1))).astype(X.dtype)
+    sums = y[0].astype(np.float64)
+    with np.errstate(over="ignore", invalid="ignore"):
+        for block in slices(len(X), BLOCK // X.shape[1]):
+            part = np.einsum("ij,j->i", X[block], factors)
+            if np.isnan(part).any():
+                part = np.einsum("ij,j->i", np.fmax(X[block], -0.5), factors)
+            sums[block] += part
+    return len(run_starts(np.sort(sums.take(rows))))
 
 
 def _bits(X: np.ndarray, y: np.ndarray, rows: np.ndarray) -> list[np.ndarray]:

@@ -51,7 +51,7 @@ class History:
         firsts = prefix_sums(np.array([len(sizes) for sizes in all_sizes]))
         # Nodes with the same offset lie on one path, and were recorded from the top down.
         offsets = np.concatenate(all_offsets)
-        order = offsets.argsort(kind="stable")
+        order = np.sort((offsets << 32) + np.arange(len(offsets))) & (1 << 32) - 1
         number = np.empty_like(order)
         number[order] = np.arange(len(order))
         offsets, sizes = offsets.take(order), np.concatenate(all_sizes).take(order)

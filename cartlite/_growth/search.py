@@ -1,5 +1,7 @@
 """Find each node's best split: apply the limits, score the cuts, and keep the winners."""
 
+from typing import Any
+
 import numpy as np
 
 from cartlite._growth.criteria import Criterion
@@ -26,6 +28,8 @@ class Search:
         self.level, self.weights, self.criterion = level, weights, criterion
         self.tolerance = TIE * criterion.risk
         self._settings, self._ties, self._monotonic = settings, ties, monotonic
+        #: Room for work that all batches can reuse.
+        self.shared: dict[str, Any] = {}
         self._to_match: np.ndarray | None = None
         self._copies = level.copies() if settings.min_samples_leaf > 1 else None
 

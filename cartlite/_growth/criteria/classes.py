@@ -121,7 +121,7 @@ class _ClassTerms(Criterion):
         terms = []
         for step, initial in zip(steps, (0, self._terms.take(sequences.node)), strict=True):
             sums = np.empty(order.shape, np.int64)
-            sums.reshape(-1)[order] = step
+            sums.reshape(-1)[order.ravel()] = np.broadcast_to(step, order.shape).ravel()
             np.add.accumulate(sums, 1, out=sums)
             earlier = np.append(0, sums[0].take(sequences.starts[1:] - 1))  # the same in every lane
             sums += (initial - earlier).repeat(sequences.sizes)
@@ -155,7 +155,7 @@ class Gini(_ClassTerms):
         return np.square(units * FULL_SCALE**-0.5).astype(np.int64)
 
     def _purity(self, terms: np.ndarray, units: np.ndarray) -> np.ndarray:
-        return terms / units
+        return terms * (1 / units) if units.ndim < terms.ndim else terms / units
 
     def _unit_of_risk(self) -> float:
         return 1.0 if self._weights.units is None else 1 / FULL_SCALE

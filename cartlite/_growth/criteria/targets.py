@@ -1,10 +1,10 @@
 """Choose the criterion for a fit, and apply it to each level."""
 
-from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
-from cartlite._growth.criteria.base import Criterion, MeanOfOutputs
+from cartlite._growth.criteria.base import TINY, Criterion, MeanOfOutputs
 from cartlite._growth.criteria.classes import Entropy, EntropyTable, Gini
 from cartlite._growth.criteria.means import FewClassGini, Poisson, SquaredError
 from cartlite._growth.criteria.medians import AbsoluteError
@@ -18,7 +18,11 @@ _FEW_CLASSES, _FEW_WEIGHTED_CLASSES = 4, 8
 _ORDERING_CLASSES = 8
 #: Numeric targets are brought to about 2 to this power, which leaves their squares the most room.
 _EXPONENT = 400
-_REGRESSION = {"squared_error": SquaredError, "poisson": Poisson, "absolute_error": AbsoluteError}
+_REGRESSION: dict[str, Any] = {
+    "squared_error": SquaredError,
+    "poisson": Poisson,
+    "absolute_error": AbsoluteError,
+}
 
 
 class Targets:
@@ -80,17 +84,22 @@ class Targets:
         """Whether the best subset of levels is always a beginning of their order by mean."""
         return self.additive and len(self.y) == 1 and self.n_classes[0] <= 2
 
-    def ordering_keys(self, level: Level, criterion: Criterion) -> Iterator[np.ndarray]:
-        """Yield values for each position, by whose means the levels of a category are ordered."""
+    def ordering_keys(
+        self, level: Level, weights: Weights, criterion: Criterion
+    ) -> list[np.ndarray]:
+        """Return keys within ±1 at each position, times its weight, whose means order levels."""
+        keys = []
         for output, n_classes in enumerate(self.n_classes):
             y, values = self.y[output].take(level.rows), criterion.summary.table(output, n_classes)
             if self.is_regression:
                 residual = y - level.spread(values[:, 0])
-                yield residual
+                largest = np.maximum.reduceat(abs(residual), level.starts)
+                keys.append(residual / level.spread(largest + TINY))
                 if not self.additive:
-                    yield np.sign(residual)
+                    keys.append(np.sign(residual))
             elif n_classes <= 2:
-                yield y
+                keys.append(y)
             else:
                 heaviest = (-values.round(10)).argsort(kind="stable")[:, :_ORDERING_CLASSES]
-                yield from (y == level.spread(label) for label in heaviest.T)
+                keys += [y == level.spread(label) for label in heaviest.T]
+        return [key * (1.0 if weights.share is None else weights.share) for key in keys]

@@ -7,6 +7,8 @@ from cartlite._growth.level import Level
 from cartlite._segments import BLOCK, batches, slices
 
 _ENTRIES = 2 * BLOCK
+#: The most columns in one table, which bounds the bins of one node.
+MOST_COLUMNS = 1024
 
 
 class BinTable:
@@ -58,3 +60,9 @@ class BinSums:
             total = part if total is None else np.add(total, part, out=total)
         assert total is not None
         return total
+
+    def by_class(self, sums: np.ndarray, cells: np.ndarray) -> np.ndarray:
+        """Read sums by class at these cells of the table of nodes by bins, a row for each class."""
+        n_bins, width = self._table.n_bins, sums.shape[1]
+        of_first_class = cells + cells // n_bins * (width - n_bins)
+        return sums.take(of_first_class + np.arange(0, width, n_bins)[:, None], mode="wrap")

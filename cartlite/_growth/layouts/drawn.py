@@ -10,6 +10,8 @@ import numpy as np
 
 from cartlite._growth.draws import Draws
 from cartlite._growth.layouts.base import Task
+from cartlite._growth.layouts.ranks import presort, rank_dtype
+from cartlite._growth.layouts.root import Root
 from cartlite._growth.layouts.tiles import Span, Tile
 from cartlite._growth.level import Move
 from cartlite._growth.search import Search
@@ -20,9 +22,20 @@ from cartlite._segments import BLOCK, batches, ranges, slices, starts_of
 class DrawnColumns:
     """Tables of columns by rows: each cell's rank and, with weights, its place in sorted order."""
 
-    def __init__(self, ranks: np.ndarray, places: np.ndarray | None, draws: Draws) -> None:
+    def __init__(self, root: Root, draws: Draws) -> None:
+        n_rows, n_columns = root.X.shape
+        self._draws, self._ranks = draws, np.empty((n_columns, n_rows), rank_dtype(root.units))
         # Without weights the ranks are small enough to sort by.
-        self._ranks, self._keys, self._draws = ranks, ranks if places is None else places, draws
+        self._keys = self._ranks if root.units is None else np.empty(self._ranks.shape, np.int32)
+
+        def fill(columns: np.ndarray, values: np.ndarray) -> None:
+            order, ranks = presort(values, root.units, False)
+            cells = root.rows.take(order) + columns[:, None] * n_rows
+            self._ranks.reshape(-1)[cells] = ranks
+            if root.units is not None:
+                self._keys.reshape(-1)[cells] = np.arange(len(root.rows), dtype=np.int32)
+
+        list(root.map(fill, np.arange(n_columns)))
 
     def searches(self, search: Search) -> list[Task]:
         cost = search.level.sizes * self._draws.max_features + len(self._ranks)

@@ -12,7 +12,10 @@ from cartlite._growth.layouts.base import Task
 from cartlite._growth.level import Level, Move
 from cartlite._growth.search import Search
 from cartlite._growth.splits import Splits
-from cartlite._segments import ranges, sizes_of, starts_of
+from cartlite._segments import BLOCK, ranges, sizes_of, starts_of
+
+#: Columns are divided among layouts of about this many entries.
+MOST_ENTRIES = 2 * BLOCK
 
 
 class Segments(NamedTuple):

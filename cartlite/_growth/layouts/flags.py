@@ -10,7 +10,8 @@ import numpy as np
 
 from cartlite._growth.cuts import Contenders, Cuts
 from cartlite._growth.layouts.base import Task
-from cartlite._growth.layouts.bins import BinSums, BinTable
+from cartlite._growth.layouts.bins import MOST_COLUMNS, BinSums, BinTable
+from cartlite._growth.layouts.root import Root
 from cartlite._growth.level import Move
 from cartlite._growth.search import Search
 from cartlite._growth.splits import Splits
@@ -18,6 +19,22 @@ from cartlite._segments import BLOCK, slices
 
 #: Short lists are padded with these many spare bins in turn, since adding to one bin again stalls.
 _SPARE_BINS = 3
+
+
+def flag_layouts(root: Root, columns: np.ndarray) -> tuple[list["Flags"], np.ndarray]:
+    """Return the layouts of those of these columns that hold only 0 and 1, and which they are."""
+    if not len(columns):
+        return [], columns
+    is_one, is_flag = np.empty((len(root.X), len(columns)), bool), np.ones(len(columns), bool)
+    for block in slices(len(root.X), BLOCK // root.X.shape[1]):
+        values = root.X[block]
+        is_one[block] = (values == 1)[:, columns]
+        is_other = (values != 0)[:, columns] > is_one[block]
+        if is_other.any():
+            is_flag &= ~is_other.any(axis=0)
+    columns, is_one = columns[is_flag], is_one if is_flag.all() else is_one[:, is_flag]
+    groups = slices(len(columns), MOST_COLUMNS)
+    return [Flags(columns[group], is_one[:, group], root.n_classes) for group in groups], columns
 
 
 class Flags:
@@ -67,10 +84,8 @@ class _FlagCuts(Cuts):
         return self._rows.sums(channel).take(self._cells)
 
     def class_sums(self, label: np.ndarray, totals: np.ndarray) -> np.ndarray:
-        n_classes, n_bins = len(totals), self._n_bins
-        of_first_class = self._cells + self._node * ((n_classes - 1) * n_bins)
-        cells = of_first_class + np.arange(0, n_classes * n_bins, n_bins)[:, None]
-        return self._rows.sums(self.weights.units, label, n_classes).take(cells)
+        sums = self._rows.sums(self.weights.units, label, len(totals))
+        return self._rows.by_class(sums, self._cells)
 
     def directions(self, of_column: np.ndarray) -> np.ndarray:
         return -of_column.take(self._columns).take(self._cells % self._n_bins)

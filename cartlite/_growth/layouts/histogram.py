@@ -11,65 +11,88 @@ import numpy as np
 
 from cartlite._growth.cuts import Contenders, Cuts
 from cartlite._growth.layouts.base import Lanes, Task
-from cartlite._growth.layouts.bins import BinSums, BinTable
-from cartlite._growth.layouts.ranks import mid_ranks, missing_rank, rank_dtype
+from cartlite._growth.layouts.bins import MOST_COLUMNS, BinSums, BinTable
+from cartlite._growth.layouts.ranks import mid_ranks, missing_rank, rank_dtype, sorted_runs
+from cartlite._growth.layouts.root import Root
 from cartlite._growth.level import Move
 from cartlite._growth.search import Search
 from cartlite._growth.splits import Splits
-from cartlite._segments import BLOCK, slices, starts_of
+from cartlite._segments import BLOCK, sizes_of, slices, starts_of
 
 
-class BinnedLane(NamedTuple):
-    """The bin of each row of the table, and each bin's value and rank."""
+class _Lane(NamedTuple):
+    """The bin at each position of the root, and each bin's value and weight."""
 
     column: int
     bins: np.ndarray
     values: np.ndarray
-    ranks: np.ndarray
+    units: np.ndarray
 
 
-def bin_column(
-    column: int, x: np.ndarray, values: np.ndarray, units: np.ndarray | None
-) -> list[BinnedLane]:
-    """Return the lanes of a column whose sorted distinct values, NaN last, are given."""
-    bins = np.zeros(len(x), np.uint8)
-    totals = np.empty(len(values), np.int64)  # of the rows up to and including each value
-    for at, value in enumerate(values[:-1]):
-        within = x <= value
-        bins += within.view(np.uint8)
-        totals[at] = np.count_nonzero(within) if units is None else units @ within
-    totals[-1] = len(x) if units is None else units.sum()
-    np.subtract(len(values) - 1, bins, out=bins)
-    ranks = mid_ranks(np.diff(totals, prepend=0), np.zeros(1, np.intp)).astype(rank_dtype(units))
-    lanes = [BinnedLane(column, bins, values, ranks)]
-    if np.isnan(values[-1]):
-        ranks[-1] = missing_rank(ranks.dtype)
-        rolled = (bins + 1) % len(values)
-        lanes.append(BinnedLane(column, rolled, np.roll(values, 1), np.roll(ranks, 1)))
-    return lanes
+def histogram_layouts(
+    root: Root, columns: np.ndarray, most_bins: int
+) -> tuple[list["Histograms"], np.ndarray]:
+    """Return the layouts of those of these columns that have few values, and which they are."""
+    parts = root.map(partial(_bin_columns, root, most_bins), columns)
+    binned = [lane for part in parts for lane in part]
+    varying = [_with_twin(lane) for lane in binned if len(lane.values) > 1]
+    groups = (varying[group] for group in slices(len(varying), MOST_COLUMNS))
+    layouts = [Histograms(root, [lane for lanes in group for lane in lanes]) for group in groups]
+    return layouts, np.array([lane.column for lane in binned], np.intp)
+
+
+def _bin_columns(root: Root, most_bins: int, columns: np.ndarray, x: np.ndarray) -> list[_Lane]:
+    if root.has_missing:
+        np.fmin(x, np.inf, out=x)
+    ordered = np.sort(x)
+    starts = sorted_runs(ordered)
+    n_bins = np.bincount(starts // x.shape[1])
+    values, units = ordered.take(starts), sizes_of(starts, x.size)
+    first, last = starts_of(n_bins), n_bins.cumsum() - 1
+    bins = np.zeros(x.shape, np.uint8)
+    for nth in range(n_bins[n_bins <= most_bins].max(initial=1) - 1):
+        bins += (x > values.take(np.minimum(first + nth, last))[:, None]).view(np.uint8)
+    if root.units is not None:
+        units[:] = 0
+        for own_bins, own_first in zip(bins, first, strict=True):
+            np.add.at(units[own_first:], own_bins.astype(np.intp), root.units)
+    values[values == np.inf] = np.nan
+    return [
+        _Lane(
+            columns[at], bins[at], values[first[at] : last[at] + 1], units[first[at] : last[at] + 1]
+        )
+        for at in (n_bins <= most_bins).nonzero()[0]
+    ]
+
+
+def _with_twin(lane: _Lane) -> list[_Lane]:
+    if not np.isnan(lane.values[-1]):
+        return [lane]
+    bins = (lane.bins + 1) % len(lane.values)
+    return [lane, _Lane(lane.column, bins, np.roll(lane.values, 1), np.roll(lane.units, 1))]
 
 
 class Histograms:
     """A table of rows by lanes that holds bins, numbered through all the lanes."""
 
-    def __init__(
-        self, lanes: list[BinnedLane], rows: np.ndarray, n_rows: int, n_classes: int
-    ) -> None:
+    def __init__(self, root: Root, lanes: list[_Lane]) -> None:
         n_bins = np.array([len(lane.values) for lane in lanes])
         self.first_bins = starts_of(n_bins)
         self.values = np.concatenate([lane.values for lane in lanes], dtype=np.float64)
-        self.ranks = np.concatenate([lane.ranks for lane in lanes])
-        self.has_gaps = bool(np.isnan(self.values).any())
-        missing_left = np.isnan(self.values.take(self.first_bins))
+        is_gap = np.isnan(self.values)
+        units = np.concatenate([lane.units for lane in lanes]) * ~is_gap
+        self.ranks = mid_ranks(units, self.first_bins).astype(rank_dtype(root.units))
+        self.ranks[is_gap] = missing_rank(self.ranks.dtype)
+        self.has_gaps, missing_left = bool(is_gap.any()), is_gap.take(self.first_bins)
         column = np.array([lane.column for lane in lanes])
         self.of_bin = Lanes(column.repeat(n_bins), missing_left.repeat(n_bins))
         self.twin_bins = self.of_bin.missing_left.nonzero()[0]
         self.gap_bins = self.first_bins.repeat(n_bins).take(self.twin_bins)
-        bins = np.empty((n_rows, len(lanes)), np.min_scalar_type(len(self.values)))
+        bins = np.empty((len(root.X), len(lanes)), np.min_scalar_type(len(self.values)))
         first_bins = self.first_bins.astype(bins.dtype)
-        for block in slices(len(rows), 8 * BLOCK // len(lanes)):
-            bins[rows[block]] = np.array([lane.bins[block] for lane in lanes]).T + first_bins
-        self.table = BinTable(bins, len(self.values), n_classes)
+        for block in slices(len(root.rows), 8 * BLOCK // len(lanes)):
+            bins[root.rows[block]] = np.array([lane.bins[block] for lane in lanes]).T + first_bins
+        self.table = BinTable(bins, len(self.values), root.n_classes)
 
     def searches(self, search: Search) -> list[Task]:
         return [partial(self._search, search, nodes) for nodes in self.table.batches(search.level)]
@@ -96,7 +119,7 @@ class _BinCuts(Cuts):
             is_occupied[:, columns.twin_bins] &= is_occupied[:, columns.gap_bins]
             is_occupied[:, columns.gap_bins] = False
         self._occupied = is_occupied.ravel().nonzero()[0]
-        n_rest = self._less_totals(counts, level.sizes).take(self._occupied)
+        n_rest = self._less_totals(counts, level.sizes[nodes]).take(self._occupied)
         self._among_occupied = (n_rest != 0).nonzero()[0]
         self._cells = self._occupied.take(self._among_occupied)
         self.list_nodes(self._cells // n_bins + nodes.start)
@@ -104,21 +127,25 @@ class _BinCuts(Cuts):
         self.n_head = self.spread(level.sizes) - self.n_rest
 
     def _less_totals(self, histogram: np.ndarray, totals: np.ndarray) -> np.ndarray:
-        """Return each bin's head sum less its node's total, so that every lane ends at 0."""
-        histogram[..., self._columns.first_bins] -= totals[..., self._span, None]
-        flat = histogram.reshape(*histogram.shape[:-2], -1)
-        return flat.cumsum(-1, out=flat)
+        """Turn each bin, in place, into its head's sum less the total. Every lane ends at 0."""
+        histogram[..., self._columns.first_bins] -= totals[..., None]
+        flat = histogram.reshape(-1)
+        return np.add.accumulate(flat, out=flat)
 
     def head_sums(self, channel: np.ndarray, totals: np.ndarray | None = None) -> np.ndarray:
         histogram = self._rows.sums(channel)
         if totals is None:
             return histogram.cumsum(out=histogram.reshape(-1)).take(self._cells)
-        return self._less_totals(histogram, totals).take(self._cells) + self.spread(totals)
+        return self._less_totals(histogram, totals[self._span]).take(self._cells) + self.spread(
+            totals
+        )
 
     def class_sums(self, label: np.ndarray, totals: np.ndarray) -> np.ndarray:
         histogram = self._rows.sums(self.weights.units, label, len(totals))
-        by_class = histogram.reshape(len(histogram), len(totals), -1).transpose(1, 0, 2)
-        return self._less_totals(by_class, totals).take(self._cells, 1) + self.spread(totals)
+        self._less_totals(
+            histogram.reshape(len(histogram), len(totals), -1), totals[:, self._span].T
+        )
+        return self._rows.by_class(histogram, self._cells) + self.spread(totals)
 
     def directions(self, of_column: np.ndarray) -> np.ndarray:
         columns = self._columns

@@ -47,16 +47,21 @@ def sort_rows(values: np.ndarray, has_gaps: bool) -> tuple[np.ndarray, np.ndarra
     return order, ordered
 
 
+def sorted_runs(ordered: np.ndarray) -> np.ndarray:
+    """Return the flat indices at which a new value begins, in an array of sorted rows."""
+    flat, is_new = ordered.ravel(), np.empty(ordered.size, bool)
+    np.not_equal(flat[1:], flat[:-1], out=is_new[1:])
+    is_new[:: ordered.shape[1]] = True
+    return is_new.nonzero()[0]
+
+
 def presort(
     values: np.ndarray, units: np.ndarray | None, has_gaps: bool
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the order of each row of `values`, missing last, and the ranks in that order."""
     order, ordered = sort_rows(values, has_gaps)
     starts = np.arange(0, values.size, values.shape[1])
-    is_new = np.empty(values.shape, bool)
-    is_new[:, 0] = True
-    np.not_equal(ordered[:, 1:], ordered[:, :-1], out=is_new[:, 1:])
-    runs = is_new.ravel().nonzero()[0]
+    runs = sorted_runs(ordered)
     sizes = sizes_of(runs, values.size)
     run_units = sizes if units is None else np.add.reduceat(units.take(order).ravel(), runs)
     ranks = mid_ranks(run_units, runs.searchsorted(starts)).astype(rank_dtype(units), copy=False)

@@ -6,7 +6,8 @@ from functools import partial
 import numpy as np
 
 from cartlite._growth.layouts.base import Lanes, Task
-from cartlite._growth.layouts.ranks import missing_rank
+from cartlite._growth.layouts.ranks import missing_rank, presort, rank_dtype
+from cartlite._growth.layouts.root import Root
 from cartlite._growth.layouts.tiles import Span, Tile
 from cartlite._growth.level import Move
 from cartlite._growth.search import Search
@@ -17,9 +18,24 @@ from cartlite._segments import BLOCK, batches, slices
 class SortedColumns:
     """For each lane, the level's positions by node and then by value, and the ranks beside them."""
 
-    def __init__(self, positions: np.ndarray, ranks: np.ndarray, lanes: Lanes) -> None:
-        self.positions, self.ranks, self.lanes = positions, ranks, lanes
-        self.has_gaps = bool(lanes.missing_left.any())
+    def __init__(self, root: Root, columns: np.ndarray) -> None:
+        has_gaps = np.zeros(len(columns), bool)
+        if root.has_missing:
+            has_gaps = np.isnan(root.X.min(axis=0)).take(columns)
+        self.lanes, self.has_gaps = Lanes.of(columns, has_gaps), bool(has_gaps.any())
+        self.positions = positions = np.empty((len(self.lanes.column), len(root.rows)), np.int32)
+        self.ranks = ranks = np.empty(positions.shape, rank_dtype(root.units))
+
+        def fill(chosen: np.ndarray, values: np.ndarray) -> None:
+            lanes = self.lanes.column.searchsorted(chosen)
+            twinned = lanes[has_gaps[columns.searchsorted(chosen)]]
+            positions[lanes], ranks[lanes] = presort(values, root.units, len(twinned) > 0)
+            for lane in twinned:  # the twin has the gaps first
+                shift = -ranks[lane].searchsorted(missing_rank(ranks.dtype))
+                for array in (positions, ranks):
+                    array[lane + 1] = np.roll(array[lane], shift)
+
+        list(root.map(fill, columns))
 
     def searches(self, search: Search) -> list[Task]:
         # A tile takes all lanes of some small nodes, so that its gathers stay within a few pages,
@@ -66,9 +82,3 @@ class SortedColumns:
         for array, old in ((self.positions, moved), (self.ranks, self.ranks[lanes, before].copy())):
             array[lanes, : move.n_left] = old.take(lefts, mode="wrap")
             array[lanes, move.n_left : move.n_positions] = old.take(rights, mode="wrap")
-
-
-def gaps_first(order: np.ndarray, ranks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the twin of a sorted column, with its missing values moved from last to first."""
-    n_missing = len(ranks) - int(ranks.searchsorted(missing_rank(ranks.dtype)))
-    return np.roll(order, n_missing), np.roll(ranks, n_missing)

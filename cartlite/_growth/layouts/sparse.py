@@ -7,44 +7,78 @@ Missing values lead the ascending half if they go left, and the descending half 
 Any column can be held this way, and all are when nodes draw their columns or cuts at random.
 """
 
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
 import numpy as np
+from scipy import sparse
 
 from cartlite._growth.cuts import Contenders, Cuts, Sequences
 from cartlite._growth.draws import Draws, uniform
-from cartlite._growth.layouts.base import Lanes
-from cartlite._growth.layouts.entries import Entries, Segments
+from cartlite._growth.layouts.base import Lanes, Layout
+from cartlite._growth.layouts.entries import MOST_ENTRIES, Entries, Segments
 from cartlite._growth.layouts.ranks import mid_ranks, missing_rank, rank_dtype, sort_rows
+from cartlite._growth.layouts.root import Root
 from cartlite._growth.search import Search
 from cartlite._growth.splits import Splits
-from cartlite._segments import prefix_sums, run_starts, sizes_of
+from cartlite._segments import batches, prefix_sums, run_starts, sizes_of
 from cartlite._tree import goes_right
 
 _ZERO = -1  # stands for an entry where the zeros would be
 
 
+def sparse_layouts(root: Root, columns: np.ndarray, draws: Draws | None) -> list[Layout]:
+    """Return the layouts of these columns, of a sparse or a dense table."""
+    if isinstance(root.X, np.ndarray):
+        parts: Iterable[_Part] = root.map(_non_zeros, columns, MOST_ENTRIES)
+    else:
+        parts = _parts_of(root.X[root.rows].tocsc())
+    layouts: list[Layout] = []
+    waiting: list[_Part] = []
+
+    def gather(least: int) -> None:
+        if sum(len(part.values) for part in waiting) >= least:
+            whole = _Part._make(map(np.concatenate, zip(*waiting, strict=True)))
+            layouts.append(SparseColumns(root, whole, draws))
+            waiting.clear()
+
+    for part in parts:
+        waiting.append(part)
+        gather(MOST_ENTRIES // 2)
+    gather(1)
+    return layouts
+
+
+class _Part(NamedTuple):
+    """Ascending columns, how many entries each has, and the entries, column after column."""
+
+    columns: np.ndarray
+    counts: np.ndarray
+    positions: np.ndarray
+    values: np.ndarray
+
+
+def _non_zeros(columns: np.ndarray, values: np.ndarray) -> _Part:
+    cells = (values != 0).ravel().nonzero()[0]
+    counts = np.diff(cells.searchsorted(np.arange(0, values.size + 1, values.shape[1])))
+    return _Part(columns, counts, cells % values.shape[1], values.take(cells))
+
+
+def _parts_of(table: sparse.csc_array) -> Iterator[_Part]:
+    table.eliminate_zeros()
+    for group in batches(table.indptr[1:], MOST_ENTRIES):
+        bounds = table.indptr[group.start : group.stop + 1]
+        entries = slice(bounds[0], bounds[-1])
+        columns = np.arange(group.start, group.stop)
+        yield _Part(columns, np.diff(bounds), table.indices[entries], table.data[entries])
+
+
 class SparseColumns(Entries):
-    """The entries of some columns. Half ``2 * lane`` ascends and half ``2 * lane + 1`` descends.
+    """The entries of some columns. Half ``2 * lane`` ascends, and ``2 * lane + 1`` descends."""
 
-    Parameters
-    ----------
-    columns, counts : ndarray
-        The columns, ascending, and how many entries each has.
-    positions, values : ndarray
-        The entries, column after column.
-    units : ndarray or None
-        The weight of each position in the root.
-    """
-
-    def __init__(
-        self,
-        columns: np.ndarray,
-        counts: np.ndarray,
-        positions: np.ndarray,
-        values: np.ndarray,
-        units: np.ndarray | None,
-        n_rows: int,
-        draws: Draws | None,
-    ) -> None:
+    def __init__(self, root: Root, part: _Part, draws: Draws | None) -> None:
+        columns, counts, positions, values = part
+        units, n_rows = root.units, len(root.rows)
         owner, is_gap = np.arange(len(columns)).repeat(counts), np.isnan(values)
         has_gaps = np.bincount(owner[is_gap], minlength=len(columns)) > 0
         self.lanes, self.has_gaps = Lanes.of(columns, has_gaps), bool(has_gaps.any())

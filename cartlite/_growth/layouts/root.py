@@ -1,0 +1,57 @@
+"""The columns at the root, from which every layout is built."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from cartlite._growth.level import to_units
+from cartlite._growth.sample import Sample
+from cartlite._segments import BLOCK, slices
+from cartlite._threads import Runner
+
+#: One cache line of a row holds this many columns, so it pays to read them together.
+_NEIGHBOURS = 8
+
+
+class Root:
+    """The table, the row at each position of the root, and its weight in units."""
+
+    def __init__(self, sample: Sample, n_classes: int, run: Runner) -> None:
+        self.X: Any = sample.X
+        self.rows, self.has_missing = sample.rows, sample.has_missing
+        self.n_classes, self._run = n_classes, run
+        self.units = None
+        if sample.weight is not None:
+            self.units = to_units(sample.weight.take(sample.rows) / sample.total_weight)
+
+    def read(
+        self, columns: np.ndarray, cells: int
+    ) -> Iterator[list[tuple[np.ndarray, np.ndarray]]]:
+        """Yield lists of parts: some columns of a dense table, and their values by position."""
+        X, per_part = self.X, max(cells // len(self.rows), 1)
+        for group in slices(len(columns), per_part * -(-_NEIGHBOURS // per_part)):
+            chosen = columns[group]
+            adjacent = chosen[-1] - chosen[0] == len(chosen) - 1
+            index = slice(chosen[0], chosen[-1] + 1) if adjacent else chosen
+            if X.flags.f_contiguous:
+                values = X.T[index]
+            else:
+                values = np.empty((len(chosen), len(X)), X.dtype)
+                for block in slices(len(X), BLOCK // 8 // len(chosen)):  # transposed within cache
+                    values[:, block] = X[block, index].T
+            yield [(chosen[part], values[part]) for part in slices(len(chosen), per_part)]
+
+    def map(
+        self,
+        function: Callable[[np.ndarray, np.ndarray], Any],
+        columns: np.ndarray,
+        cells: int = BLOCK,
+    ) -> Iterator[Any]:
+        """Yield what a function makes, on the threads, of a few columns and their values."""
+
+        def call(part: tuple[np.ndarray, np.ndarray]) -> Any:
+            return function(part[0], part[1].take(self.rows, axis=1, mode="wrap"))
+
+        for parts in self.read(columns, cells):
+            yield from self._run(call, parts)
