@@ -295,6 +295,14 @@ class TestShapes:
         assert peak_megabytes(lambda: model.predict(X)) < 40
         assert model.get_n_leaves() == (1000 if criterion == "entropy" else 11)
 
+    @every_criterion
+    def test_ten_thousand_levels_need_one_split(self, criterion):
+        codes = np.arange(30_000) % 10_000
+        y = np.random.default_rng(0).integers(1, 3, 10_000)[codes]
+        model = tree_for(criterion, categorical_features=[0]).fit(column(codes), y)
+        assert model.get_n_leaves() == 2
+        np.testing.assert_array_equal(model.predict(column(codes)), y)
+
     def test_sparse_input_is_never_made_dense(self):
         rng = np.random.default_rng(0)
         X = sparse.random_array((30_000, 50_000), density=5e-4, format="csr", random_state=rng)
