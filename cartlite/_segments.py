@@ -26,7 +26,7 @@ def sizes_of(starts: np.ndarray, length: int) -> np.ndarray:
 
 def starts_of(sizes: np.ndarray) -> np.ndarray:
     """Return the starts of segments laid end to end."""
-    return sizes.cumsum() - sizes
+    return np.add.accumulate(sizes) - sizes
 
 
 def ranges(starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
@@ -40,7 +40,7 @@ def prefix_sums(values: np.ndarray) -> np.ndarray:
     """Return int64 sums with ``sums[j] - sums[i] == values[i:j].sum()``, even if they wrap."""
     sums = np.empty(len(values) + 1, np.int64)
     sums[0] = 0
-    values.cumsum(out=sums[1:])
+    np.add.accumulate(values, out=sums[1:])
     return sums
 
 
@@ -53,8 +53,9 @@ def running_sums(
     """
     if totals is None:
         totals = np.add.reduceat(values, starts, axis=-1)
-    values[..., starts[1:]] -= totals[..., :-1]
-    return values.cumsum(axis=-1, out=values)
+    if len(starts) > 1:
+        values[..., starts[1:]] -= totals[..., :-1]
+    return np.add.accumulate(values, -1, out=values)
 
 
 def slices(length: int, step: int) -> list[slice]:

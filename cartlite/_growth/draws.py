@@ -6,6 +6,7 @@ holding a column in another layout, changes nothing.
 
 import numpy as np
 
+from cartlite._growth.settings import Settings
 from cartlite._segments import BLOCK, slices
 
 _COLUMNS, _CUT, _LEFT, _RIGHT = (np.uint64(salt * 0x1F83D9ABFB41BD6B) for salt in range(1, 5))
@@ -37,10 +38,10 @@ class Draws:
         Whether a node looks at only some of the columns.
     """
 
-    def __init__(self, seed: int, n_columns: int, max_features: int, random_cuts: bool) -> None:
-        self._keys = mix(np.array([seed], np.uint64), _GOLDEN)
-        self._n_columns, self.max_features = n_columns, max_features
-        self.random_cuts, self.limits_columns = random_cuts, max_features < n_columns
+    def __init__(self, settings: Settings, n_columns: int) -> None:
+        self._keys = mix(np.array([settings.seed], np.uint64), _GOLDEN)
+        self._n_columns, self.max_features = n_columns, settings.max_features
+        self.random_cuts, self.limits_columns = settings.random_cuts, self.max_features < n_columns
 
     def column_order(self, node: np.ndarray) -> np.ndarray:
         """Return a table of nodes by columns, whose numbers put the columns in a random order."""

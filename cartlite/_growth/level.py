@@ -28,11 +28,16 @@ class Level:
     __slots__ = ("ends", "offsets", "rows", "sample", "sizes", "starts")
 
     def __init__(
-        self, sample: Sample, rows: np.ndarray, sizes: np.ndarray, offsets: np.ndarray
+        self,
+        sample: Sample,
+        rows: np.ndarray,
+        sizes: np.ndarray,
+        offsets: np.ndarray,
+        starts: np.ndarray | None = None,
     ) -> None:
         self.sample, self.rows, self.sizes, self.offsets = sample, rows, sizes, offsets
         self.ends = np.add.accumulate(sizes)
-        self.starts = self.ends - sizes
+        self.starts = self.ends - sizes if starts is None else starts
 
     @classmethod
     def root(cls, sample: Sample) -> "Level":
@@ -48,7 +53,7 @@ class Level:
         return np.add.reduceat(per_position, self.starts, -1)
 
     def copies(self) -> tuple[np.ndarray, np.ndarray] | None:
-        """Return how many of the user's rows each position and node has, if rows were merged."""
+        """Return the user's rows behind each position and each node, if rows were merged."""
         if self.sample.copies is None:
             return None
         copies = self.sample.copies.take(self.rows)
@@ -56,29 +61,16 @@ class Level:
 
     def n_rows(self) -> np.ndarray:
         """Return how many of the user's rows each node has."""
-        copies = self.copies()
-        return self.sizes if copies is None else copies[1]
+        return self.sizes if self.sample.copies is None else self.sum(self.sample.copies[self.rows])
 
     def is_mixed(self) -> np.ndarray:
         """Tell which nodes have more than one target."""
         rank, rows = self.sample.target_rank, self.rows
         return rank[rows[self.starts]] != rank[rows[self.ends - 1]]
 
-    def select(self, chosen: np.ndarray) -> tuple["Level", np.ndarray]:
-        """Return the nodes of a mask as a level, and the mask of their positions."""
-        inside = self.spread(chosen)
-        level = Level(self.sample, self.rows[inside], self.sizes[chosen], self.offsets[chosen])
-        return level, inside
-
-    def divide(self, goes_right: np.ndarray) -> tuple["Level", np.ndarray]:
-        """Return all left children, then all right ones, and where their rows were in this level."""
-        lefts, rights = (~goes_right).nonzero()[0], goes_right.nonzero()[0]
-        n_right = np.add.reduceat(goes_right, self.starts, dtype=np.intp)
-        n_left = self.sizes - n_right
-        origin = np.concatenate((lefts, rights))
-        sizes = np.concatenate((n_left, n_right))
-        offsets = np.concatenate((self.offsets, self.offsets + n_left))
-        return Level(self.sample, self.rows.take(origin), sizes, offsets), origin
+    def select(self, nodes: np.ndarray, positions: np.ndarray) -> "Level":
+        """Return some nodes as a level, given their mask and that of their positions."""
+        return Level(self.sample, self.rows[positions], self.sizes[nodes], self.offsets[nodes])
 
 
 class Weights:
@@ -131,14 +123,6 @@ class Move(NamedTuple):
     position: np.ndarray
     n_left: int
     n_positions: int
-
-    @classmethod
-    def of(cls, n_before: int, origin: np.ndarray, n_left: int) -> "Move":
-        """Return the move that fills the new positions from the old positions `origin`."""
-        position = np.empty(n_before, np.int32)
-        position.fill(-1)
-        position[origin] = np.arange(len(origin), dtype=np.int32)
-        return cls(position, int(n_left), len(origin))
 
     def partition(self, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return the new positions, flat, and which of them are in left and in right children.

@@ -39,7 +39,7 @@ class Search:
 
     def best(self, cuts: Cuts) -> Splits | None:
         """Return the best of these cuts for each node in which one may win."""
-        return self.choose(cuts, self.score(cuts))
+        return self.choose(cuts, self.score(cuts)) if len(cuts.nodes) else None
 
     def score(self, cuts: Cuts) -> np.ndarray:
         """Bar the cuts that break a limit, and return the gains."""
@@ -113,7 +113,7 @@ class Search:
 
 
 def _zero_where(gain: np.ndarray, mask: np.ndarray) -> None:
-    if mask.size < 1 << 10 or np.count_nonzero(mask) * 16 < mask.size:
+    if mask.size < 1 << 11 or np.count_nonzero(mask) * 16 < mask.size:
         gain[mask] = 0
     else:
         gain *= ~mask  # a masked write would mispredict its branches

@@ -43,7 +43,8 @@ class Splits(NamedTuple):
 
     def with_missing_apart(self) -> "Splits":
         """Return the splits with the side of the missing level moved to `missing_left`."""
-        assert self.levels is not None
+        if self.levels is None:
+            return self
         sizes, code, goes_left = self.levels
         is_gap = code < 0
         if not is_gap.any():

@@ -8,6 +8,7 @@ from sklearn.utils.parallel import Parallel, delayed
 
 from cartlite._pruning import PruningPath
 from cartlite._selection.folds import Folds
+from cartlite._threads import Cancellation
 from cartlite._tree import Tree
 
 #: Takes a fold's path, ascending alphas and its test rows, and returns a score for each alpha.
@@ -28,12 +29,12 @@ def cross_validate(
     """Return the table of scores, given the full tree's path and a way to grow on some rows."""
     if verbose:
         print(f"Scoring {len(alphas)} alphas on {len(folds)} folds", flush=True)
-    runs = Parallel(n_jobs, prefer="threads")(
-        delayed(_run_fold)(
-            grow, scorer, path.risk, alphas, fold, f"{at + 1}/{len(folds)}" if verbose else None
+    labels = [f"{at + 1}/{len(folds)}" if verbose else None for at in range(len(folds))]
+    with Cancellation() as cancellation:
+        runs = Parallel(n_jobs, prefer="threads")(
+            delayed(cancellation.call)(_run_fold, grow, scorer, path.risk, alphas, fold, label)
+            for fold, label in zip(folds, labels, strict=True)
         )
-        for at, fold in enumerate(folds)
-    )
     scores = np.array([fold_scores for fold_scores, _ in runs])
     if alphas[-1] == np.inf:  # any alpha past every tree's last collapse has the same scores
         last = max(path.collapse[0], *(collapse for _, collapse in runs))

@@ -28,6 +28,13 @@ class Summary(NamedTuple):
         return table
 
 
+class NarrowChannel(NamedTuple):
+    """A channel whose sums leave `spare_bits` unused in nodes whose row count fits in as many."""
+
+    channel: np.ndarray
+    spare_bits: int
+
+
 class Criterion(ABC):
     """A criterion at the nodes of one level.
 
@@ -37,10 +44,13 @@ class Criterion(ABC):
         The nodes' weights, impurities and values.
     risk : ndarray of shape (n_nodes,)
         Weight times impurity. Each node has its own scale, which its gains share.
+    narrow_channel : NarrowChannel or None
+        A channel that `gains` will ask for, which a layout can sum together with the row counts.
     """
 
     summary: Summary
     risk: np.ndarray
+    narrow_channel: NarrowChannel | None = None
 
     @abstractmethod
     def gains(self, cuts: Cuts) -> np.ndarray:

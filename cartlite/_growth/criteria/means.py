@@ -6,17 +6,22 @@ every node. One running sum then serves a whole level, and no node can disturb t
 
 import numpy as np
 
-from cartlite._growth.criteria.base import TINY, Criterion, Summary
+from cartlite._growth.criteria.base import TINY, Criterion, NarrowChannel, Summary
 from cartlite._growth.cuts import Cuts
 from cartlite._growth.level import FULL_SCALE, Level, Weights
 
+#: Small nodes can spare these bits of a residual, and still resolve gains to 1e-10 of their risk.
+_SPARE_BITS = 13
+#: Residuals of classes are exact, and their sums less than the square of the number of rows.
+_SPARE_BITS_OF_CLASSES = 20
 _ALL = slice(None)
+_CLASSES = np.arange(256)[:, None]
 _ABOVE_MINUS_ONE = -1 + 2.0**-53
 
 
 def _to_channel(level: Level, residual: np.ndarray, scale: np.ndarray) -> np.ndarray:
-    channel = (residual * level.spread(scale)).astype(np.int64)
-    channel.T[level.starts] -= level.sum(channel).T
+    channel = np.rint(residual * level.spread(scale)).astype(np.int64)
+    channel[level.starts] -= level.sum(channel)
     return channel
 
 
@@ -42,8 +47,13 @@ class _Residuals(Criterion):
         residual -= level.spread(shift)
         weighted = residual if share is None else residual * share
         scale = FULL_SCALE / (level.sum(abs(weighted)) + TINY)
+        if share is None:
+            scale[level.sizes < 1 << _SPARE_BITS] /= 1 << _SPARE_BITS
         self._mean, self._channel = guess + shift, _to_channel(level, weighted, scale)
-        self._scale = scale if share is None else scale / FULL_SCALE
+        if share is None:
+            self._scale, self.narrow_channel = scale, NarrowChannel(self._channel, _SPARE_BITS)
+        else:
+            self._scale = scale / FULL_SCALE
         return residual
 
     def side_values(self, cuts: Cuts) -> tuple[np.ndarray, np.ndarray]:
@@ -83,40 +93,58 @@ class FewClassGini(SquaredError):
     """Gini impurity as the summed variance of the class indicators, a channel for each but one."""
 
     def __init__(self, level: Level, weights: Weights, label: np.ndarray, n_classes: int) -> None:
-        classes = np.arange(n_classes)[:, None]
-        is_class = label == classes
         if weights.share is None:
-            counts = np.add.reduceat(is_class, level.starts, 1, np.int64)
-            shares = counts / level.sizes
-            impurity = (shares * (1 - shares)).sum(axis=0)
-            self._scale = level.sizes  # which makes every residual a whole number
-            self._channels = is_class[1:] * level.spread(level.sizes) - level.spread(counts[1:])
+            shares, impurity = self._count(level, label, n_classes)
         else:
-            shares = level.sum(is_class * weights.share)
-            shares /= shares.sum(axis=0)
-            # Unlike 1 - shares, a sum of the other classes keeps their digits when they are light.
-            others = np.array([np.delete(shares, k, 0).sum(axis=0) for k in range(n_classes)])
-            impurity = (shares * others).sum(axis=0)
-            self._scale = 0.5 / (impurity + TINY)
-            residual = is_class[1:] * level.spread(others[1:])
-            residual -= ~is_class[1:] * level.spread(shares[1:])
-            self._channels = _to_channel(level, residual * weights.share, self._scale * FULL_SCALE)
-        self.summary = Summary(weights.total, impurity, [(_ALL, classes, shares)])
-        self.risk = impurity * self._scale * self._scale
-        if n_classes == 2:  # the first class mirrors the second, so it is left out of both
-            self._mean, self._channel = shares[1], self._channels[0]
-            self.risk /= 2
+            shares, impurity = self._weigh(level, weights.share, label, n_classes)
+        self.summary = Summary(weights.total, impurity, [(_ALL, _CLASSES[:n_classes], shares)])
+        self.risk = impurity * self._scale * self._scale / 2
+        self._mean, self._channel = shares[1], self._channels[0]
+
+    def _count(self, level: Level, label: np.ndarray, n_classes: int) -> tuple[np.ndarray, ...]:
+        """Set exact channels, and return the class shares and the impurities."""
+        self._scale = sizes = level.sizes  # which makes every residual a whole number
+        counts, self._channels, spread_sizes = [sizes], [], level.spread(sizes)
+        for code in range(1, n_classes):
+            channel = (label if n_classes == 2 else label == code).astype(np.int64)
+            counts.append(level.sum(channel))
+            counts[0] = counts[0] - counts[-1]
+            channel *= spread_sizes
+            channel -= level.spread(counts[-1])
+            self._channels.append(channel)
+        self.narrow_channel = NarrowChannel(self._channels[0], _SPARE_BITS_OF_CLASSES)
+        shares = np.array(counts, np.float64) / sizes
+        return shares, np.add.reduce(shares - shares * shares)
+
+    def _weigh(
+        self, level: Level, share: np.ndarray, label: np.ndarray, n_classes: int
+    ) -> tuple[np.ndarray, ...]:
+        """Set rounded channels, and return the class shares and the impurities."""
+        in_class = [(label == code) * share for code in range(n_classes)]
+        shares = np.array([level.sum(weight) for weight in in_class])
+        shares /= shares.sum(axis=0)
+        # Unlike 1 - shares, a sum of the other classes keeps their digits when they are light.
+        others = np.array(
+            [sum(shares[:code]) + sum(shares[code + 1 :]) for code in range(n_classes)]
+        )
+        impurity = (shares * others).sum(axis=0)
+        self._scale, self._channels = 0.5 / (impurity + TINY), []
+        for own, own_share, other_share in zip(in_class[1:], shares[1:], others[1:], strict=True):
+            residual = own * level.spread(other_share) - (share - own) * level.spread(own_share)
+            self._channels.append(_to_channel(level, residual, self._scale * FULL_SCALE))
+        return shares, impurity
 
     def _squares(self, cuts: Cuts) -> np.ndarray:
+        """Return half the squared sums of all classes, of which the first is minus the others."""
         if len(self._channels) == 1:
             return super()._squares(cuts)
-        first_class = cuts.head_sums(self._channels[0])  # but for its sign, the sum of the others
-        squares = np.square(first_class, dtype=np.float64)
+        before = cuts.head_sums(self._channels[0]).astype(np.float64)
+        squares = before * before
         for channel in self._channels[1:]:
-            sums = cuts.head_sums(channel)
-            first_class += sums
-            squares += np.square(sums, dtype=np.float64)
-        squares += np.square(first_class, dtype=np.float64)
+            sums = cuts.head_sums(channel).astype(np.float64)
+            before += sums
+            sums *= before
+            squares += sums
         return squares
 
 

@@ -13,7 +13,7 @@ from cartlite._growth.sample import Sample
 
 #: Up to this many classes, Gini takes a channel for each. That is quicker for a few, and with
 #: weights it also resolves much lighter rows.
-_FEW_CLASSES, _FEW_WEIGHTED_CLASSES = 4, 8
+_FEW_CLASSES, _FEW_WEIGHTED_CLASSES = 5, 8
 #: Many levels are ordered by the share of each of this many of their node's heaviest classes.
 _ORDERING_CLASSES = 8
 #: Numeric targets are brought to about 2 to this power, which leaves their squares the most room.

@@ -1,68 +1,114 @@
 """Sum a channel by node and bin, where each row of the table lists the bins that it falls in."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 from scipy import sparse
 
-from cartlite._growth.level import Level
+from cartlite._growth.layouts.base import Task
+from cartlite._growth.level import Move
+from cartlite._growth.search import Search
+from cartlite._growth.splits import Splits
 from cartlite._segments import BLOCK, batches, slices
 
-_ENTRIES = 2 * BLOCK
 #: The most columns in one table, which bounds the bins of one node.
 MOST_COLUMNS = 1024
+_ENTRIES = 2 * BLOCK
+#: Below this many entries, making a sparse matrix costs more than it saves.
+_FEW_ENTRIES = 40_000
 
 
-class BinTable:
-    """For each row of the table, the same number of bins out of `n_bins`."""
+class BinTable(ABC):
+    """A layout with the same number of bins, out of `n_bins`, for each row of the table.
+
+    It counts afresh at every level, so it has nothing to move.
+    """
 
     def __init__(self, bins: np.ndarray, n_bins: int, n_classes: int) -> None:
         self.bins, self.n_bins = bins, n_bins
-        self.ones = np.ones(min(max(_ENTRIES, bins.shape[1]), bins.size), np.int64)
         self._cells_per_node = n_bins * n_classes
 
-    def batches(self, level: Level) -> list[slice]:
-        """Group the nodes of a level so that a group's entries and sums fit in cache."""
-        cost = level.sizes * self.bins.shape[1] + self._cells_per_node
-        return batches(np.add.accumulate(cost), 2 * _ENTRIES)
+    @abstractmethod
+    def _best(self, search: Search, rows: "BinSums") -> Splits | None:
+        """Return the best split that these columns offer each of some nodes."""
+
+    def searches(self, search: Search) -> list[Task]:
+        cost = np.add.accumulate(search.level.sizes * self.bins.shape[1] + self._cells_per_node)
+        return [partial(self._search, search, nodes) for nodes in batches(cost, 2 * _ENTRIES)]
+
+    def _search(self, search: Search, nodes: slice) -> Splits | None:
+        return self._best(search, BinSums(self, search, nodes))
+
+    def moves(self, move: Move) -> list[Callable[[], None]]:
+        return []
 
 
 class BinSums:
-    """The rows of some neighbouring nodes in a `BinTable`."""
+    """The rows of some neighbouring nodes in a `BinTable`.
 
-    def __init__(self, table: BinTable, level: Level, nodes: slice) -> None:
-        self._table, self._width = table, table.bins.shape[1]
-        first, stop = int(level.starts[nodes.start]), int(level.ends[nodes.stop - 1])
-        self._bounds = np.empty(nodes.stop - nodes.start + 1, np.intp)
-        self._bounds[:-1], self._bounds[-1] = level.starts[nodes], stop
-        self._blocks = [
-            slice(first + block.start, first + block.stop)
-            for block in slices(stop - first, _ENTRIES // self._width)
-        ]
-        self._bins = [table.bins.take(level.rows[block], 0) for block in self._blocks]
+    Attributes
+    ----------
+    nodes : slice
+        The nodes, within their level.
+    counts : ndarray of shape (n_nodes, n_bins)
+        The rows in each *cell*, which is a bin of a node.
+    """
 
-    def sums(
-        self, channel: np.ndarray | None, label: np.ndarray | None = None, n_classes: int = 1
-    ) -> np.ndarray:
-        """Sum a channel, or count rows, in a table of nodes by bins, or by classes and bins."""
-        shape = (len(self._bounds) - 1, n_classes * self._table.n_bins)
-        total = None
-        for block, bins in zip(self._blocks, self._bins, strict=True):
-            bins = bins.astype(np.int32).ravel()
-            if label is not None:
-                bins += (label[block] * np.int32(self._table.n_bins)).repeat(self._width)
-            if channel is None:
-                values = self._table.ones[: len(bins)]
-            else:
-                values = channel[block].repeat(self._width)
-            bounds = np.minimum(np.maximum(self._bounds, block.start), block.stop) - block.start
-            bounds *= self._width
-            # A sparse matrix with a row for each node adds up its repeated entries as it expands.
-            part = sparse.csr_array((values, bins, bounds.astype(np.int32)), shape).toarray()
-            total = part if total is None else np.add(total, part, out=total)
-        assert total is not None
-        return total
+    def __init__(self, table: BinTable, search: Search, nodes: slice) -> None:
+        level, self.nodes, self.n_bins = search.level, nodes, table.n_bins
+        self._sizes, self._width = level.sizes[nodes], table.bins.shape[1]
+        first, stop = level.starts.item(nodes.start), level.ends.item(nodes.stop - 1)
+        self._positions = slice(first, stop)
+        self._bins = table.bins.take(level.rows[self._positions], 0, mode="wrap")
+        self._ready: tuple[np.ndarray, np.ndarray] | None = None
+        narrow = search.criterion.narrow_channel
+        if narrow is None or self._sizes.max() >> narrow.spare_bits:
+            self.counts = self._add_up(np.ones(stop - first, np.int64))
+        else:  # one pass gives both, with the counts in the lowest bits
+            both = self._add_up((narrow.channel[self._positions] << narrow.spare_bits) + 1)
+            self.counts = both & (1 << narrow.spare_bits) - 1
+            both >>= narrow.spare_bits
+            self._ready = narrow.channel, both
+
+    def sums(self, channel: np.ndarray) -> np.ndarray:
+        """Sum a channel in a new table of nodes by bins."""
+        if self._ready is not None and self._ready[0] is channel:
+            sums, self._ready = self._ready[1], None
+            return sums
+        return self._add_up(channel[self._positions])
+
+    def class_sums(self, label: np.ndarray, n_classes: int, units: np.ndarray | None) -> np.ndarray:
+        """Return the weights in a new table of nodes by classes by bins."""
+        weight = np.ones(len(self._bins), np.int64) if units is None else units[self._positions]
+        sums = self._add_up(weight, label[self._positions] * np.int32(self.n_bins), n_classes)
+        return sums.reshape(len(sums), n_classes, self.n_bins)
 
     def by_class(self, sums: np.ndarray, cells: np.ndarray) -> np.ndarray:
-        """Read sums by class at these cells of the table of nodes by bins, a row for each class."""
-        n_bins, width = self._table.n_bins, sums.shape[1]
-        of_first_class = cells + cells // n_bins * (width - n_bins)
-        return sums.take(of_first_class + np.arange(0, width, n_bins)[:, None], mode="wrap")
+        """Read a table of class sums at these cells, a row for each class."""
+        per_node = sums[0].size
+        of_first_class = cells + cells // self.n_bins * (per_node - self.n_bins)
+        return sums.take(of_first_class + np.arange(0, per_node, self.n_bins)[:, None], mode="wrap")
+
+    def _add_up(
+        self, values: np.ndarray, shift: np.ndarray | None = None, n_classes: int = 1
+    ) -> np.ndarray:
+        shape, width = (len(self._sizes), n_classes * self.n_bins), self._width
+        if self._bins.size < _FEW_ENTRIES:
+            total = np.zeros(shape, values.dtype)
+            first = np.arange(0, total.size, shape[1]).repeat(self._sizes)
+            cells = (first if shift is None else first + shift).repeat(width) + self._bins.ravel()
+            np.add.at(total.ravel(), cells, values.repeat(width))
+            return total
+        bounds = np.append(0, self._sizes.cumsum())
+        for block in slices(len(values), 2 * _ENTRIES // width):
+            bins = self._bins[block].astype(np.int32).ravel()
+            if shift is not None:
+                bins += shift[block].repeat(width)
+            inside = np.minimum(np.maximum(bounds - block.start, 0), block.stop - block.start)
+            # A sparse matrix with a row for each node adds up its repeated entries as it expands.
+            entries = values[block].repeat(width), bins, (inside * width).astype(np.int32)
+            part = sparse.csr_array(entries, shape).toarray()
+            total = total + part if block.start else part
+        return total

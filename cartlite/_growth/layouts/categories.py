@@ -8,12 +8,10 @@ import numpy as np
 
 from cartlite._growth.criteria import Targets
 from cartlite._growth.draws import Draws
-from cartlite._growth.layouts.base import Task
 from cartlite._growth.layouts.bins import BinSums, BinTable
 from cartlite._growth.layouts.entries import Entries, Segments
 from cartlite._growth.layouts.root import Root
 from cartlite._growth.layouts.subsets import Runs, best_subsets, random_subsets
-from cartlite._growth.level import Move
 from cartlite._growth.search import Search
 from cartlite._growth.splits import Splits
 from cartlite._segments import ranges, run_starts, sizes_of, starts_of
@@ -21,7 +19,7 @@ from cartlite._segments import ranges, run_starts, sizes_of, starts_of
 _MISSING = -1
 
 
-class BinnedCategories:
+class BinnedCategories(BinTable):
     """Columns of few levels, with a bin for the missing values and for each level."""
 
     def __init__(
@@ -33,23 +31,16 @@ class BinnedCategories:
         bins = np.empty((len(root.X), len(columns)), np.min_scalar_type(n_bins.sum()))
         for at, (column, first) in enumerate(zip(columns, starts_of(n_bins), strict=True)):
             bins[:, at] = np.fmax(root.X[:, column], _MISSING) + (first - _MISSING)
-        self.table = BinTable(bins, len(self.code_of_bin), root.n_classes)
+        super().__init__(bins, len(self.code_of_bin), root.n_classes)
 
-    def searches(self, search: Search) -> list[Task]:
-        return [partial(self._search, search, nodes) for nodes in self.table.batches(search.level)]
-
-    def _search(self, search: Search, nodes: slice) -> Splits | None:
-        return best_subsets(search, _BinRuns(search, self, nodes), self._targets)
-
-    def moves(self, move: Move) -> list[Callable[[], None]]:
-        return []
+    def _best(self, search: Search, rows: BinSums) -> Splits | None:
+        return best_subsets(search, _BinRuns(self, rows), self._targets)
 
 
 class _BinRuns(Runs):
-    def __init__(self, search: Search, columns: BinnedCategories, nodes: slice) -> None:
-        self._rows, self._n_bins = BinSums(columns.table, search.level, nodes), columns.table.n_bins
+    def __init__(self, columns: BinnedCategories, rows: BinSums) -> None:
+        self._rows, self._n_bins, counts, nodes = rows, rows.n_bins, rows.counts, rows.nodes
         self._tables: dict[int, tuple[np.ndarray, np.ndarray]] = {}
-        counts = self._rows.sums(None)
         self._cells = cells = (counts != 0).ravel().nonzero()[0]
         node = cells // self._n_bins
         own_bin = cells - node * self._n_bins
@@ -80,7 +71,7 @@ class _BinRuns(Runs):
         return self._table(channel, partial(self._rows.sums, channel)).take(self._cells)
 
     def class_sums(self, label: np.ndarray, n_classes: int, units: np.ndarray | None) -> np.ndarray:
-        table = self._table(label, partial(self._rows.sums, units, label, n_classes))
+        table = self._table(label, partial(self._rows.class_sums, label, n_classes, units))
         return self._rows.by_class(table, self._cells)
 
 

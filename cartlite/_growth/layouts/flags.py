@@ -3,16 +3,11 @@
 Such a column has one cut, and its head is the rows that list it.
 """
 
-from collections.abc import Callable
-from functools import partial
-
 import numpy as np
 
 from cartlite._growth.cuts import Contenders, Cuts
-from cartlite._growth.layouts.base import Task
 from cartlite._growth.layouts.bins import MOST_COLUMNS, BinSums, BinTable
 from cartlite._growth.layouts.root import Root
-from cartlite._growth.level import Move
 from cartlite._growth.search import Search
 from cartlite._growth.splits import Splits
 from cartlite._segments import BLOCK, slices
@@ -37,7 +32,7 @@ def flag_layouts(root: Root, columns: np.ndarray) -> tuple[list["Flags"], np.nda
     return [Flags(columns[group], is_one[:, group], root.n_classes) for group in groups], columns
 
 
-class Flags:
+class Flags(BinTable):
     """Some columns, given as a table that is True at their ones."""
 
     def __init__(self, columns: np.ndarray, is_one: np.ndarray, n_classes: int) -> None:
@@ -49,27 +44,19 @@ class Flags:
         for block in slices(len(bins), 4 * BLOCK // len(columns)):
             ones = is_one[block].ravel().nonzero()[0]
             bins[block][slot < counts[block, None]] = ones - ones // len(columns) * len(columns)
-        self.table = BinTable(bins, n_bins, n_classes)
+        super().__init__(bins, n_bins, n_classes)
 
-    def searches(self, search: Search) -> list[Task]:
-        return [partial(self._search, search, nodes) for nodes in self.table.batches(search.level)]
-
-    def _search(self, search: Search, nodes: slice) -> Splits | None:
-        cuts = _FlagCuts(search, self, nodes)
-        return search.best(cuts) if len(cuts.nodes) else None
-
-    def moves(self, move: Move) -> list[Callable[[], None]]:
-        return []
+    def _best(self, search: Search, rows: BinSums) -> Splits | None:
+        return search.best(_FlagCuts(search, self.columns, rows))
 
 
 class _FlagCuts(Cuts):
     """The columns that have both values in each of some nodes."""
 
-    def __init__(self, search: Search, flags: Flags, nodes: slice) -> None:
+    def __init__(self, search: Search, columns: np.ndarray, rows: BinSums) -> None:
         super().__init__(search.level, search.weights)
-        self._columns, self._n_bins, self._first = flags.columns, flags.table.n_bins, nodes.start
-        self._rows = BinSums(flags.table, self.level, nodes)
-        counts = self._rows.sums(None)
+        self._columns, self._rows, self._n_bins = columns, rows, rows.n_bins
+        counts, nodes = rows.counts, rows.nodes
         counts[:, -_SPARE_BINS:] = 0
         cells = (counts != 0).ravel().nonzero()[0]
         node, n_head = cells // self._n_bins, counts.take(cells)
@@ -84,7 +71,7 @@ class _FlagCuts(Cuts):
         return self._rows.sums(channel).take(self._cells)
 
     def class_sums(self, label: np.ndarray, totals: np.ndarray) -> np.ndarray:
-        sums = self._rows.sums(self.weights.units, label, len(totals))
+        sums = self._rows.class_sums(label, len(totals), self.weights.units)
         return self._rows.by_class(sums, self._cells)
 
     def directions(self, of_column: np.ndarray) -> np.ndarray:
@@ -93,7 +80,7 @@ class _FlagCuts(Cuts):
     def contenders(self, hits: np.ndarray) -> Contenders:
         node = self._node.take(hits)
         column = self._columns.take(self._cells.take(hits) - node * self._n_bins)
-        return Contenders(node + self._first, column, None, None)
+        return Contenders(node + self._rows.nodes.start, column, None, None)
 
     def describe(self, hits: np.ndarray, column: np.ndarray) -> np.ndarray:
         return np.array([[0.0], [1.0]]).repeat(len(hits), 1)

@@ -3,18 +3,16 @@
 This is as exact as sorting, and needs no partition.
 """
 
-from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from cartlite._growth.cuts import Contenders, Cuts
-from cartlite._growth.layouts.base import Lanes, Task
+from cartlite._growth.layouts.base import Lanes
 from cartlite._growth.layouts.bins import MOST_COLUMNS, BinSums, BinTable
 from cartlite._growth.layouts.ranks import mid_ranks, missing_rank, rank_dtype, sorted_runs
 from cartlite._growth.layouts.root import Root
-from cartlite._growth.level import Move
 from cartlite._growth.search import Search
 from cartlite._growth.splits import Splits
 from cartlite._segments import BLOCK, sizes_of, slices, starts_of
@@ -72,7 +70,7 @@ def _with_twin(lane: _Lane) -> list[_Lane]:
     return [lane, _Lane(lane.column, bins, np.roll(lane.values, 1), np.roll(lane.units, 1))]
 
 
-class Histograms:
+class Histograms(BinTable):
     """A table of rows by lanes that holds bins, numbered through all the lanes."""
 
     def __init__(self, root: Root, lanes: list[_Lane]) -> None:
@@ -92,28 +90,19 @@ class Histograms:
         first_bins = self.first_bins.astype(bins.dtype)
         for block in slices(len(root.rows), 8 * BLOCK // len(lanes)):
             bins[root.rows[block]] = np.array([lane.bins[block] for lane in lanes]).T + first_bins
-        self.table = BinTable(bins, len(self.values), root.n_classes)
+        super().__init__(bins, len(self.values), root.n_classes)
 
-    def searches(self, search: Search) -> list[Task]:
-        return [partial(self._search, search, nodes) for nodes in self.table.batches(search.level)]
-
-    def _search(self, search: Search, nodes: slice) -> Splits | None:
-        cuts = _BinCuts(search, self, nodes)
-        return search.best(cuts) if len(cuts.nodes) else None
-
-    def moves(self, move: Move) -> list[Callable[[], None]]:
-        return []
+    def _best(self, search: Search, rows: BinSums) -> Splits | None:
+        return search.best(_BinCuts(search, self, rows))
 
 
 class _BinCuts(Cuts):
     """A cut after each occupied bin but the last, in every lane of some nodes."""
 
-    def __init__(self, search: Search, columns: Histograms, nodes: slice) -> None:
+    def __init__(self, search: Search, columns: Histograms, rows: BinSums) -> None:
         super().__init__(search.level, search.weights)
-        self._columns, self._span = columns, nodes
-        level, n_bins = self.level, len(columns.values)
-        self._rows = BinSums(columns.table, level, nodes)
-        counts = self._rows.sums(None)
+        self._columns, self._rows, self._span = columns, rows, rows.nodes
+        level, n_bins, counts, nodes = self.level, rows.n_bins, rows.counts, rows.nodes
         is_occupied = counts != 0
         if columns.has_gaps:  # a twin lane adds no cut in a node without gaps, nor just after them
             is_occupied[:, columns.twin_bins] &= is_occupied[:, columns.gap_bins]
@@ -141,10 +130,8 @@ class _BinCuts(Cuts):
         )
 
     def class_sums(self, label: np.ndarray, totals: np.ndarray) -> np.ndarray:
-        histogram = self._rows.sums(self.weights.units, label, len(totals))
-        self._less_totals(
-            histogram.reshape(len(histogram), len(totals), -1), totals[:, self._span].T
-        )
+        histogram = self._rows.class_sums(label, len(totals), self.weights.units)
+        self._less_totals(histogram, totals[:, self._span].T)
         return self._rows.by_class(histogram, self._cells) + self.spread(totals)
 
     def directions(self, of_column: np.ndarray) -> np.ndarray:

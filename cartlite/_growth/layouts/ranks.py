@@ -62,6 +62,8 @@ def presort(
     order, ordered = sort_rows(values, has_gaps)
     starts = np.arange(0, values.size, values.shape[1])
     runs = sorted_runs(ordered)
+    if len(runs) == values.size and units is None and not has_gaps:
+        return order, np.arange(1, 2 * values.shape[1], 2, dtype=np.int32)[None]
     sizes = sizes_of(runs, values.size)
     run_units = sizes if units is None else np.add.reduceat(units.take(order).ravel(), runs)
     ranks = mid_ranks(run_units, runs.searchsorted(starts)).astype(rank_dtype(units), copy=False)

@@ -21,7 +21,7 @@ class SortedColumns:
     def __init__(self, root: Root, columns: np.ndarray) -> None:
         has_gaps = np.zeros(len(columns), bool)
         if root.has_missing:
-            has_gaps = np.isnan(root.X.min(axis=0)).take(columns)
+            has_gaps = np.isnan(np.einsum("ij->j", root.X)).take(columns)
         self.lanes, self.has_gaps = Lanes.of(columns, has_gaps), bool(has_gaps.any())
         self.positions = positions = np.empty((len(self.lanes.column), len(root.rows)), np.int32)
         self.ranks = ranks = np.empty(positions.shape, rank_dtype(root.units))
