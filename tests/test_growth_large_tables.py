@@ -213,3 +213,29 @@ def test_many_copies_of_a_small_table_grow_the_small_table_s_tree(criterion):
         copies = rng.integers(100, 200, len(y))
         large = tree_for(criterion).fit(X.repeat(copies, axis=0), y.repeat(copies))
         assert_same_tree(large, tree_for(criterion).fit(X, y, copies), counts=False)
+
+
+@pytest.mark.parametrize("criterion", CRITERIA[:-1])
+@pytest.mark.parametrize("n_twins", [3, 150])
+def test_nearly_distinct_columns_are_never_cut_between_equal_values(criterion, n_twins):
+    """Equal rows with other targets make the cuts between them the most tempting of all."""
+    for rng in generators(1, criterion, "nearly distinct"):
+        X = rng.normal(size=(ROWS, 18))
+        y, w = target(rng, X, criterion), weights(rng, ROWS)
+        X[:n_twins] = X[-n_twins:]
+        dense = tree_for(criterion).fit(X, y, w)
+        assert_same_tree(dense, clone(dense).fit(sparse.csr_array(X), y, w))
+
+
+@pytest.mark.parametrize("criterion", CRITERIA[:-1])
+def test_categories_of_many_levels_agree_with_their_own_best_subsets(criterion):
+    """Levels that no row holds push a column from bins into groups, and must change nothing."""
+    for rng in generators(2, criterion, "levels"):
+        X = np.c_[rng.integers(0, (40, 9), (3000, 2)), rng.normal(size=3000)]
+        X[rng.random(X.shape) < 0.05] = np.nan
+        y, w = target(rng, X, criterion), rng.integers(1, 3, 3000)
+        absent = np.arange(100.0, 400)[:, None].repeat(3, axis=1)
+        model = tree_for(criterion, categorical_features=[0, 1], min_samples_leaf=2)
+        padded = clone(model).fit(np.r_[X, absent], np.r_[y, y[:300]], np.r_[w, np.zeros(300)])
+        assert_same_tree(model.fit(X, y, w), padded)
+        np.testing.assert_array_equal(model.tree_.level_goes_left, padded.tree_.level_goes_left)

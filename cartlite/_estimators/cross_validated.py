@@ -154,7 +154,7 @@ class CARTRegressorCV(PredictsNumbers, CrossValidatedCART):
     >>> from sklearn.datasets import load_diabetes
     >>> from cartlite import CARTRegressorCV
     >>> CARTRegressorCV(rule="1se").fit(*load_diabetes(return_X_y=True)).get_n_leaves()
-    4
+    3
     """
 
     _plain = CARTRegressor

@@ -43,11 +43,11 @@ _PARAMETERS = {
         named, numbered or masked, or none.""",
     "n_jobs": """int or None
         Threads for fit and predict, and folds run at once. None is 1 unless
-        `joblib.parallel_config` says otherwise, and -1 is all cores. It never changes the model.""",
+        `joblib.parallel_config` says otherwise; -1 is all cores. It never changes the model.""",
     "cv": """int, splitter or iterable of folds
         A number means shuffled folds, stratified for classes, that keep any `groups` whole.""",
     "scoring": """str, callable or None
-        A scikit-learn scorer, which is given `sample_weight` if it takes one. None is accuracy or
+        A scikit-learn scorer, given `sample_weight` if it takes one. None is accuracy or
         the criterion's negated loss, weighted as growth is.""",
     "rule": """{"min", "1se"}
         Take the smallest tree with the best score, or the smallest within one standard error of

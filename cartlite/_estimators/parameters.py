@@ -185,7 +185,8 @@ def _check_monotonic(
     if signs.shape != (schema.n_features,):
         shape = len(signs) if signs.ndim == 1 else signs.shape
         raise ValueError(
-            f"monotonic_cst has shape {shape} but the input data X has {schema.n_features} features."
+            f"monotonic_cst has shape {shape} but the input data X has "
+            f"{schema.n_features} features."
         )
     if not np.isin(signs, (-1, 0, 1)).all():
         raise ValueError(

@@ -76,8 +76,8 @@ class PlainCART(BaseCART):
             alpha = max(path.alpha_for(max_leaves), pruned_at if max_leaves <= tree.n_leaves else 0)
         if alpha < pruned_at:
             raise ValueError(
-                f"This tree was already pruned to {tree.n_leaves} leaves at ccp_alpha={pruned_at:g}, "
-                "and can't be made larger. Refit it with a smaller ccp_alpha."
+                f"This tree was already pruned at ccp_alpha={pruned_at:g}, to {tree.n_leaves} "
+                "leaves, and can't be made larger. Refit it with a smaller ccp_alpha."
             )
         return self._pruned(path, alpha, self._schema, self._classes)
 

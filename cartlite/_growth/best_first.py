@@ -34,7 +34,7 @@ class LeafBudget:
         self._weakest = np.tile(self._weakest.take(node), 2)[is_open]
 
     def first_splits(self, tree: Tree) -> Tree:
-        """Return the subtree that best-first growth makes. Of equal gains, the leftmost is first."""
+        """Return the subtree that best-first growth makes, taking equal gains from the left."""
         if tree.n_leaves <= self._n_splits + 1:
             return tree
         fraction, exponent = np.frexp(tree.gain)

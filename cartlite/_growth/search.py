@@ -61,25 +61,26 @@ class Search:
 
     def choose(self, cuts: Cuts, gain: np.ndarray) -> Splits | None:
         """Return, for each node, the cut that wins on these gains, which it overwrites."""
-        if cuts.barred is not None:
-            _zero_where(gain, cuts.barred)
+        barred = cuts.barred
+        if barred is not None:
+            _zero_where(gain, barred)
         best = cuts.node_maxima(gain)
         floor = best - self.tolerance[cuts.nodes]
         if self._to_match is not None:
-            # Threads may miss each other's updates, which only costs work that `merge` discards.
-            to_match = self._to_match[cuts.nodes]
-            self._to_match[cuts.nodes] = np.maximum(to_match, floor)
-            trails = best < to_match
-            if trails.all():
+            trails = best < self._to_match[cuts.nodes]
+            if np.count_nonzero(trails) == len(trails):
                 return None
             floor[trails] = np.inf
         hits = (gain >= floor.repeat(cuts.sizes)).ravel().nonzero()[0]
-        if cuts.barred is not None:
-            hits = hits[~cuts.barred.take(hits)]
+        if barred is not None:
+            hits = hits[~barred.take(hits if barred.size == gain.size else hits % barred.size)]
         if not len(hits):
             return None
 
         tied = cuts.contenders(hits)
+        if self._to_match is not None:
+            # Threads may miss each other's updates, which only costs work that `merge` discards.
+            self._to_match[cuts.nodes[~trails]] = floor[~trails]
         won, margin = self._ties.settle(tied, range(cuts.nodes[0], cuts.nodes[-1] + 1))
         hits, node, column = hits[won], tied.node[won], tied.column[won]
         if len(node) < len(best):
@@ -113,7 +114,9 @@ class Search:
 
 
 def _zero_where(gain: np.ndarray, mask: np.ndarray) -> None:
-    if mask.size < 1 << 11 or np.count_nonzero(mask) * 16 < mask.size:
+    if mask.size >= 1 << 11 and np.count_nonzero(mask) * 16 > mask.size:
+        gain *= ~mask if mask.ndim == gain.ndim else 1.0 - mask  # a masked write would mispredict
+    elif mask.ndim == gain.ndim:
         gain[mask] = 0
     else:
-        gain *= ~mask  # a masked write would mispredict its branches
+        gain[:, mask] = 0

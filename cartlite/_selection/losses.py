@@ -126,7 +126,7 @@ _OWN_SCORE = {
 def one_pass_scorer(
     scoring: object, criterion: str, n_classes: np.ndarray, rows: HeldOut
 ) -> FoldScorer | None:
-    """Return the scorer of all alphas at once, if there is one for this scoring and these targets."""
+    """Return the scorer of all alphas at once, if this scoring has one for these targets."""
     if criterion in _OWN_SCORE:
         scores = dict(_OF_NUMBERS)
         if criterion == "poisson":  # no other criterion is sure to predict above 0

@@ -67,7 +67,8 @@ class Router:
         n_rows, n_columns = X.shape
         if n_rows <= _FEW_ROWS and isinstance(X, np.ndarray):
             return read(np.array([self._walk_one(X, row, 0) for row in range(n_rows)], np.intp))
-        walk, step = self._walk_block, _BLOCK_ROWS
+        walk: Callable[[Any, slice], np.ndarray] = self._walk_block
+        step = _BLOCK_ROWS
         if not isinstance(X, np.ndarray) and n_columns > _NARROW:
             walk = self._trails.leaves
             step = min(step, _COPIED_CELLS * n_rows // (X.nnz + 1))

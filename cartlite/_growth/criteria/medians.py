@@ -107,7 +107,7 @@ class AbsoluteError(Criterion):
         return np.flatnonzero(hopeful if cuts.barred is None else hopeful & ~cuts.barred)
 
     def _place_probes(self) -> list[tuple[np.ndarray, ...]]:
-        level, ranked, probes = self._level, self._ranked, []
+        level, ranked, probes = self._level, self._ranked, list[tuple[np.ndarray, ...]]()
         for outward, end in ((-1, level.starts), (1, level.ends - 1)):
             reach = abs(end - self._median)
             marks = [self._median + outward * np.ceil(reach * p).astype(np.intp) for p in _PROBES]

@@ -12,7 +12,7 @@ from cartlite._growth.draws import Draws
 from cartlite._growth.layouts.base import Task
 from cartlite._growth.layouts.ranks import presort, rank_dtype
 from cartlite._growth.layouts.root import Root
-from cartlite._growth.layouts.tiles import Span, Tile
+from cartlite._growth.layouts.tiles import RankedTile, Span
 from cartlite._growth.level import Move
 from cartlite._growth.search import Search
 from cartlite._growth.splits import Splits
@@ -74,7 +74,7 @@ class DrawnColumns:
             ranks = self._ranks.take(firsts + rows.take(positions), mode="wrap")
         varies |= (ranks[:, span.starts] != ranks[:, span.starts + span.sizes - 1]).any(axis=0)
         positions += span.positions.start
-        return search.best(Tile(search, span, positions, ranks, column, None))
+        return search.best(RankedTile(search, span, positions, column, ranks, None))
 
     def _draw_on(
         self, search: Search, span: Span, order: np.ndarray, stuck: np.ndarray, column: np.ndarray

@@ -44,7 +44,7 @@ def lay_out(
     if len(root.rows) >= 2 * _GLIMPSE_ROWS and len(_if_enough(root, numeric)):
         special, numeric = _of_special_columns(root, numeric, may_bin)
         layouts += special
-    return [SortedColumns(root, numeric), *layouts] if len(numeric) else layouts
+    return [SortedColumns(root, numeric, targets.additive), *layouts] if len(numeric) else layouts
 
 
 def _if_enough(root: Root, columns: np.ndarray, least_cells: int = _LEAST_CELLS) -> np.ndarray:
@@ -69,27 +69,23 @@ def _of_categories(
 def _of_special_columns(
     root: Root, columns: np.ndarray, may_bin: bool
 ) -> tuple[list[Layout], np.ndarray]:
-    """Lay out the columns that a few rows show to be 0/1, mostly 0 or few-valued; return the rest."""
+    """Lay out the columns that look 0/1, sparse or few-valued in a few rows, and list the rest."""
     glimpse = np.sort(root.X[root.rows[:: len(root.rows) // _GLIMPSE_ROWS]].T)
     is_left = np.zeros(len(glimpse), bool)
     is_left[columns] = True
     most_bins = min(_MOST_BINS, _MOST_CLASS_BINS // 4 // root.n_classes) * may_bin
-    layouts: list[Layout] = []
 
     is_flag = ((glimpse == 0) | (glimpse == 1)).all(axis=1) & (most_bins >= 2)
-    found, taken = flag_layouts(root, _if_enough(root, (is_left & is_flag).nonzero()[0]))
-    layouts += found
+    flags, taken = flag_layouts(root, _if_enough(root, (is_left & is_flag).nonzero()[0]))
     is_left[taken] = False
 
     is_sparse = (glimpse != 0).mean(axis=1) <= _MOST_NON_ZEROS
     taken = _if_enough(root, (is_left & is_sparse).nonzero()[0], 5 * _LEAST_CELLS)
-    layouts += sparse_layouts(root, taken, None)
+    mostly_zero = sparse_layouts(root, taken, None)
     is_left[taken] = False
 
     is_few = np.count_nonzero(glimpse[:, 1:] > glimpse[:, :-1], axis=1) < most_bins
-    found, taken = histogram_layouts(
-        root, _if_enough(root, (is_left & is_few).nonzero()[0]), most_bins
-    )
-    layouts += found
+    few_valued = _if_enough(root, (is_left & is_few).nonzero()[0])
+    histograms, taken = histogram_layouts(root, few_valued, most_bins)
     is_left[taken] = False
-    return layouts, is_left.nonzero()[0]
+    return [*flags, *mostly_zero, *histograms], is_left.nonzero()[0]

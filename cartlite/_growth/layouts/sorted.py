@@ -8,26 +8,34 @@ import numpy as np
 from cartlite._growth.layouts.base import Lanes, Task
 from cartlite._growth.layouts.ranks import missing_rank, presort, rank_dtype
 from cartlite._growth.layouts.root import Root
-from cartlite._growth.layouts.tiles import Span, Tile
-from cartlite._growth.level import Move
+from cartlite._growth.layouts.tiles import EqualValues, RankedTile, Span, UnrankedTile
+from cartlite._growth.level import Level, Move
 from cartlite._growth.search import Search
 from cartlite._growth.splits import Splits
 from cartlite._segments import BLOCK, batches, slices
 
+#: Values are nearly distinct if no more than this share of any column repeats another.
+_MOST_REPEATS = 0.05
+
 
 class SortedColumns:
-    """For each lane, the level's positions by node and then by value, and the ranks beside them."""
+    """For each lane, the level's positions by node and then by value.
 
-    def __init__(self, root: Root, columns: np.ndarray) -> None:
+    Their ranks move beside them, to rule out the cuts between equal values. If values are nearly
+    distinct and `may_retry`, the ranks stay behind in a table by row instead: a tile is searched as
+    if all values differed, and again with its ranks only if a winner turns out to part equal ones.
+    """
+
+    def __init__(self, root: Root, columns: np.ndarray, may_retry: bool) -> None:
         has_gaps = np.zeros(len(columns), bool)
         if root.has_missing:
             has_gaps = np.isnan(np.einsum("ij->j", root.X)).take(columns)
-        self.lanes, self.has_gaps = Lanes.of(columns, has_gaps), bool(has_gaps.any())
-        self.positions = positions = np.empty((len(self.lanes.column), len(root.rows)), np.int32)
-        self.ranks = ranks = np.empty(positions.shape, rank_dtype(root.units))
+        self._lanes, self._has_gaps = Lanes.of(columns, has_gaps), bool(has_gaps.any())
+        self._positions = positions = np.empty((len(self._lanes.column), len(root.rows)), np.int32)
+        self._ranks = ranks = np.empty(positions.shape, rank_dtype(root.units))
 
         def fill(chosen: np.ndarray, values: np.ndarray) -> None:
-            lanes = self.lanes.column.searchsorted(chosen)
+            lanes = self._lanes.column.searchsorted(chosen)
             twinned = lanes[has_gaps[columns.searchsorted(chosen)]]
             positions[lanes], ranks[lanes] = presort(values, root.units, len(twinned) > 0)
             for lane in twinned:  # the twin has the gaps first
@@ -36,12 +44,32 @@ class SortedColumns:
                     array[lane + 1] = np.roll(array[lane], shift)
 
         list(root.map(fill, columns))
+        self._retried = 0
+        self._ranks_move = not (may_retry and ranks.size > BLOCK and self._is_nearly_distinct())
+        if not self._ranks_move:
+            self._ranks = np.empty((len(ranks), len(root.X)), ranks.dtype)
+            for lanes in slices(len(ranks), BLOCK // len(root.rows)):
+                firsts = np.arange(lanes.start, lanes.stop)[:, None] * len(root.X)
+                cells = root.rows.take(positions[lanes]) + firsts
+                self._ranks.reshape(-1)[cells.ravel()] = ranks[lanes].ravel()
+
+    def _is_nearly_distinct(self) -> bool:
+        repeats = (self._ranks[:, 1::32] == self._ranks[:, :-1:32]).mean(axis=1)
+        return not self._has_gaps and repeats.max() <= _MOST_REPEATS
+
+    def _ranks_beside(self, level: Level, lanes: slice, positions: slice) -> np.ndarray:
+        rows = level.rows.take(self._positions[lanes, positions])
+        return np.take_along_axis(self._ranks[lanes], rows, 1)
 
     def searches(self, search: Search) -> list[Task]:
         # A tile takes all lanes of some small nodes, so that its gathers stay within a few pages,
         # or some lanes of one large node.
-        level, n_lanes = search.level, len(self.positions)
-        every_lane = slice(0, n_lanes)
+        level, n_lanes = search.level, len(self._positions)
+        every_lane, everywhere = slice(0, n_lanes), slice(0, len(level.rows))
+        if not self._ranks_move and self._retried > self._positions.size:  # it does not pay here
+            for lanes in slices(n_lanes, BLOCK // len(level.rows)):
+                self._ranks[lanes, everywhere] = self._ranks_beside(level, lanes, everywhere)
+            self._ranks_move = True
         if n_lanes * len(level.rows) <= BLOCK:
             return [partial(self._search, search, slice(0, len(level.sizes)), every_lane)]
         tasks: list[Task] = []
@@ -50,35 +78,44 @@ class SortedColumns:
             if n_lanes * length <= 2 * BLOCK:
                 tasks.append(partial(self._search, search, nodes, every_lane))
             else:
-                span = Span(level, nodes)
-                groups = self._whole_columns(BLOCK // length)
+                span, groups = Span(level, nodes), self._whole_columns(BLOCK // length)
                 tasks += [partial(self._search, search, span, lanes) for lanes in groups]
         return tasks
 
     def _whole_columns(self, n_lanes: int) -> list[slice]:
-        is_last = np.append(~self.lanes.missing_left[1:], True)
-        ends = is_last.nonzero()[0] + 1
+        """Group about this many lanes at a time, keeping twins together."""
+        ends = np.append(~self._lanes.missing_left[1:], True).nonzero()[0] + 1
         stops = [int(ends[group.stop - 1]) for group in batches(ends, n_lanes)]
         return [slice(a, b) for a, b in zip([0, *stops], stops, strict=False)]
 
     def _search(self, search: Search, nodes: slice | Span, lanes: slice) -> Splits | None:
         span = Span(search.level, nodes) if isinstance(nodes, slice) else nodes
-        cells = lanes, span.positions
-        column, missing_left = self.lanes.column[lanes], self.lanes.missing_left[lanes]
-        twins = missing_left if self.has_gaps else None
-        return search.best(
-            Tile(search, span, self.positions[cells], self.ranks[cells], column, twins)
-        )
+        positions, column = self._positions[lanes, span.positions], self._lanes.column[lanes]
+        if self._ranks_move:
+            ranks = self._ranks[lanes, span.positions]
+        else:
+            try:
+                return search.best(
+                    UnrankedTile(search, span, positions, column, self._ranks[lanes])
+                )
+            except EqualValues:
+                self._retried += positions.size
+                ranks = self._ranks_beside(search.level, lanes, span.positions)
+        twins = self._lanes.missing_left[lanes] if self._has_gaps else None
+        return search.best(RankedTile(search, span, positions, column, ranks, twins))
 
     def moves(self, move: Move) -> list[Callable[[], None]]:
-        groups = slices(len(self.positions), BLOCK // len(move.position))
+        groups = slices(len(self._positions), BLOCK // len(move.position))
         return [partial(self._move, move, lanes) for lanes in groups]
 
     def _move(self, move: Move, lanes: slice) -> None:
-        before = slice(0, len(move.position))
-        moved, lefts, rights = move.partition(self.positions[lanes, before])
+        before = lanes, slice(0, len(move.position))
+        moved, lefts, rights = move.partition(self._positions[before])
         n_lanes = lanes.stop - lanes.start
         lefts, rights = lefts.reshape(n_lanes, -1), rights.reshape(n_lanes, -1)
-        for array, old in ((self.positions, moved), (self.ranks, self.ranks[lanes, before].copy())):
+        arrays = [(self._positions, moved)]
+        if self._ranks_move:
+            arrays.append((self._ranks, self._ranks[before].copy()))
+        for array, old in arrays:
             array[lanes, : move.n_left] = old.take(lefts, mode="wrap")
             array[lanes, move.n_left : move.n_positions] = old.take(rights, mode="wrap")

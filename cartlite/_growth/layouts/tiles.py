@@ -30,43 +30,25 @@ class Span:
         self.shared: dict[Any, Any] = {}
 
 
-class Tile(Cuts):
+class _Tile(Cuts):
     """The cuts of some lanes in a span.
 
     Parameters
     ----------
-    positions, ranks : ndarray of shape (n_lanes, length)
-        The span's rows in the order of each lane, and their ranks.
+    positions : ndarray of shape (n_lanes, length)
+        The span's rows in the order of each lane.
     column : ndarray of shape (n_lanes,) or (n_lanes, n_nodes)
         The column of each lane, or of each lane in each node of the span. Columns ascend.
-    missing_left : ndarray of shape (n_lanes,), or None
-        Which lanes are twins. None if there are no gaps.
     """
 
     def __init__(
-        self,
-        search: Search,
-        span: Span,
-        positions: np.ndarray,
-        ranks: np.ndarray,
-        column: np.ndarray,
-        missing_left: np.ndarray | None,
+        self, search: Search, span: Span, positions: np.ndarray, column: np.ndarray
     ) -> None:
         self.level, self.weights, self._span = search.level, search.weights, span
         self.nodes, self.starts, self.sizes = span.nodes, span.starts, span.sizes
         self.n_head, self.n_rest, self.shape = span.n_head, span.n_rest, positions.shape
-        self._positions = positions.astype(np.intp, copy=False)
-        self._column, self._missing_left = column, missing_left
-        self._ranks = ranks = ranks.ravel()
-        # This also bars the cut after a twin's leading gaps, which the other lane has.
-        barred = np.empty(len(ranks), bool)
-        np.less_equal(ranks[1:], ranks[:-1], out=barred[:-1])
-        self.barred = barred.reshape(self.shape)
-        self.barred |= span.is_last
-        if missing_left is not None:  # and in a node without gaps, the other lane has them all
-            twins = missing_left.nonzero()[0]
-            leading = ranks.take(self.starts + twins[:, None] * self.shape[1])
-            self.barred[twins] |= (leading != missing_rank(ranks.dtype)).repeat(self.sizes, 1)
+        self._positions, self._column = positions.astype(np.intp, copy=False), column
+        self.barred = span.is_last
 
     def spread(self, per_node: np.ndarray) -> np.ndarray:
         return per_node[..., self._span.within].repeat(self.sizes, -1)
@@ -98,13 +80,71 @@ class Tile(Cuts):
         signs = of_column.take(self._column)
         return signs[:, None] if signs.ndim == 1 else signs.repeat(self.sizes, 1)
 
+    def _locate(self, hits: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return the lane, the node and the column of each cut."""
+        lane = hits // self.shape[1]
+        node = self._span.node[hits - lane * self.shape[1]]
+        at = lane if self._column.ndim == 1 else (lane, node - self.nodes[0])
+        return lane, node, self._column[at]
+
+    def _rows_beside(self, hits: np.ndarray) -> np.ndarray:
+        return self.level.rows.take(self._positions.take(hits + _EITHER_SIDE))
+
+    def describe(self, hits: np.ndarray, column: np.ndarray) -> np.ndarray:
+        return self.level.sample.cells.at(self._rows_beside(hits), column)
+
+
+class RankedTile(_Tile):
+    """A tile with the rank of each position and, if there are gaps, a mask of its twin lanes."""
+
+    def __init__(
+        self,
+        search: Search,
+        span: Span,
+        positions: np.ndarray,
+        column: np.ndarray,
+        ranks: np.ndarray,
+        missing_left: np.ndarray | None,
+    ) -> None:
+        super().__init__(search, span, positions, column)
+        self._ranks, self._missing_left = ranks.ravel(), missing_left
+        # This also bars the cut after a twin's leading gaps, which the other lane has.
+        barred = np.empty(ranks.size, bool)
+        np.less_equal(self._ranks[1:], self._ranks[:-1], out=barred[:-1])
+        self.barred = barred = barred.reshape(self.shape)
+        barred |= span.is_last
+        if missing_left is not None:  # and in a node without gaps, the other lane has them all
+            twins = missing_left.nonzero()[0]
+            leading = self._ranks.take(self.starts + twins[:, None] * self.shape[1])
+            barred[twins] |= (leading != missing_rank(ranks.dtype)).repeat(self.sizes, 1)
+
     def contenders(self, hits: np.ndarray) -> Contenders:
-        lane, along = np.divmod(hits, self.shape[1])
-        node = self._span.node[along]
-        column = self._column[lane if self._column.ndim == 1 else (lane, node - self.nodes[0])]
+        lane, node, column = self._locate(hits)
         missing_left = None if self._missing_left is None else self._missing_left[lane]
         return Contenders(node, column, self._ranks[hits], self._ranks[1:][hits], missing_left)
 
-    def describe(self, hits: np.ndarray, column: np.ndarray) -> np.ndarray:
-        rows = self.level.rows[self._positions.take(hits + _EITHER_SIDE)]
-        return self.level.sample.cells.at(rows, column)
+
+class EqualValues(Exception):
+    """A cut that would win in an `UnrankedTile` lies between equal values."""
+
+
+class UnrankedTile(_Tile):
+    """A tile that looks up the ranks of its contenders alone, in a table of lanes by rows."""
+
+    def __init__(
+        self,
+        search: Search,
+        span: Span,
+        positions: np.ndarray,
+        column: np.ndarray,
+        table: np.ndarray,
+    ) -> None:
+        super().__init__(search, span, positions, column)
+        self._table = table
+
+    def contenders(self, hits: np.ndarray) -> Contenders:
+        lane, node, column = self._locate(hits)
+        low, high = self._table.take(self._rows_beside(hits) + lane * self._table.shape[1])
+        if (low == high).any():
+            raise EqualValues
+        return Contenders(node, column, low, high)

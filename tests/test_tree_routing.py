@@ -1,0 +1,69 @@
+"""Every way of walking the tree reaches the leaf that its arrays describe."""
+
+import numpy as np
+import pytest
+from random_problems import generators
+from scipy import sparse
+from sklearn.tree import DecisionTreeRegressor
+
+from cartlite import CARTRegressor
+
+
+def leaf_of(tree, row):
+    node = 0
+    while tree.children_left[node] != -1:
+        x, threshold = row[tree.feature[node]], tree.threshold[node]
+        left = tree.missing_go_to_left[node] if np.isnan(x) else x <= threshold
+        node = (tree.children_left if left else tree.children_right)[node]
+    return node
+
+
+def mostly_zero(rng, rows, columns):
+    X = rng.integers(-3, 4, (rows, columns)) * (rng.random((rows, columns)) < 8 / columns)
+    return np.where((X != 0) & (rng.random(X.shape) < 0.1), np.nan, X)
+
+
+@pytest.mark.parametrize("columns", [10, 600])
+@pytest.mark.parametrize("rows", [1, 7, 300])
+def test_any_storage_reaches_the_same_leaves(rows, columns):
+    for rng in generators(3, "storage", columns):
+        model = CARTRegressor().fit(mostly_zero(rng, 200, columns), rng.normal(size=200))
+        X = mostly_zero(rng, rows, columns)
+        expected = [leaf_of(model.tree_, row) for row in X]
+        strided = X.repeat(2, axis=1)[:, ::2]
+        for form in (X, np.asfortranarray(X), strided, X.astype("f4"), sparse.csr_array(X)):
+            assert model.apply(form).tolist() == expected
+
+
+@pytest.mark.parametrize("form", [np.asarray, np.asfortranarray, sparse.csr_array])
+def test_blocks_and_threads_keep_the_order_of_rows(form):
+    rng = np.random.default_rng(0)
+    X = mostly_zero(rng, 200, 520)
+    model = CARTRegressor(n_jobs=2).fit(X, rng.normal(size=200))
+    drawn = rng.integers(0, 200, 17_000)
+    np.testing.assert_array_equal(model.apply(form(X[drawn])), model.apply(X)[drawn])
+
+
+def test_a_tree_of_one_leaf_takes_a_wide_sparse_matrix():
+    X = sparse.eye_array(30, 600, format="csr")
+    assert CARTRegressor().fit(X, np.full(30, 2.5)).predict(X).tolist() == [2.5] * 30
+
+
+def test_levels_too_many_for_a_lookup_table():
+    rng = np.random.default_rng(0)
+    level = rng.permutation(5000)[:, None].astype(float)
+    y = rng.normal(size=5000)
+    model = CARTRegressor(categorical_features=[0]).fit(level, y)
+    np.testing.assert_array_equal(model.predict(level), y)
+    assert model.predict([[-1.0]]) == model.predict([[np.nan]])
+
+
+def test_partial_dependence_equals_scikit_learn_s():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(300, 3)).astype(np.float32)
+    y, grid = X[:, 0] * X[:, 1] + X[:, 2], rng.normal(size=(20, 2)).astype(np.float32)
+    ours, theirs = np.zeros((2, 20))
+    for kind, out in ((CARTRegressor, ours), (DecisionTreeRegressor, theirs)):
+        tree = kind(min_samples_leaf=20).fit(X, y).tree_
+        tree.compute_partial_dependence(grid, np.array([0, 2], np.intp), out)
+    np.testing.assert_allclose(ours, theirs)
