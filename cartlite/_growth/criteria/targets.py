@@ -86,20 +86,26 @@ class Targets:
 
     def ordering_keys(
         self, level: Level, weights: Weights, criterion: Criterion
-    ) -> list[np.ndarray]:
-        """Return keys within ±1 at each position, times its weight, whose means order levels."""
-        keys = []
-        for output, n_classes in enumerate(self.n_classes):
-            y, values = self.y[output].take(level.rows), criterion.summary.table(output, n_classes)
-            if self.is_regression:
-                residual = y - level.spread(values[:, 0])
-                largest = np.maximum.reduceat(abs(residual), level.starts)
-                keys.append(residual / level.spread(largest + TINY))
-                if not self.additive:
-                    keys.append(np.sign(residual))
-            elif n_classes <= 2:
-                keys.append(y)
-            else:
-                heaviest = (-values.round(10)).argsort(kind="stable")[:, :_ORDERING_CLASSES]
-                keys += [y == level.spread(label) for label in heaviest.T]
-        return [key * (1.0 if weights.share is None else weights.share) for key in keys]
+    ) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Return weighted keys by whose means to order levels, and a bound on each in each node."""
+        if self.one_order_is_exact and criterion.narrow_channel is not None:
+            keys = [criterion.narrow_channel.channel]  # the residuals, which are summed anyway
+        else:
+            keys = [
+                key for output in range(len(self.y)) for key in self._keys(output, level, criterion)
+            ]
+        bounds = [np.maximum.reduceat(abs(key), level.starts) + TINY for key in keys]
+        if weights.share is not None:
+            keys = [key * weights.share for key in keys]
+        return list(zip(keys, bounds, strict=True))
+
+    def _keys(self, output: int, level: Level, criterion: Criterion) -> list[np.ndarray]:
+        y, n_classes = self.y[output].take(level.rows), self.n_classes[output]
+        values = criterion.summary.table(output, n_classes)
+        if self.is_regression:
+            residual = y - level.spread(values[:, 0])
+            return [residual] if self.additive else [residual, np.sign(residual)]
+        if n_classes <= 2:
+            return [y.astype(np.int64)]
+        heaviest = (-values.round(10)).argsort(kind="stable")[:, :_ORDERING_CLASSES]
+        return [(y == level.spread(label)).astype(np.int64) for label in heaviest.T]

@@ -90,7 +90,10 @@ def _walks_by_mean(search: Search, runs: Runs, targets: Targets) -> "list[_Order
             search.level, search.weights, search.criterion
         )
     weight = runs.sizes if search.weights.share is None else runs.sums(search.weights.share)
-    return [_OrderedWalk(search, runs, runs.sums(key) / weight) for key in search.shared["keys"]]
+    return [
+        _OrderedWalk(search, runs, runs.sums(key) / weight / bound[runs.node].repeat(runs.counts))
+        for key, bound in search.shared["keys"]
+    ]
 
 
 def random_subsets(search: Search, runs: Runs, draws: Draws) -> Splits | None:
