@@ -360,3 +360,30 @@ def test_numbered_categories_of_any_range_are_ranked(seed):
     values = rng.choice([1, 0.5, 10**9]) * rng.integers(-50, 50, 500)
     _, matrix = learn(values[:, None], [0])
     assert_array_equal(matrix[:, 0], np.unique(values, return_inverse=True)[1])
+
+
+@pytest.mark.parametrize("blob", [bytearray, memoryview, lambda cell: memoryview(bytearray(cell))])
+def test_blobs_as_database_drivers_return_them(blob):
+    cells = [bytes([n % 150]) for n in range(450)]  # enough levels to be checked for being ids
+    schema, matrix = learn(frame(objects(list(map(blob, cells)))))
+    assert schema == learn(frame(objects(cells)))[0]
+    assert_array_equal(matrix[:, 0], np.arange(450) % 150)
+
+
+def test_an_enum_is_a_category_unless_its_members_are_numbers():
+    colours, sizes = enum.Enum("Colour", "RED GREEN"), enum.IntEnum("Size", "S M")
+    assert learn(frame(objects([*colours])))[0].column(0) == Column("category", ("GREEN", "RED"))
+    assert learn(frame(objects([*sizes])))[0].column(0) == Column()
+
+
+@pytest.mark.parametrize(
+    "array",
+    [
+        pa.array([0, HOUR], pa.timestamp("us", "Europe/Oslo")).dictionary_encode(),
+        pa.array([uuid.UUID(int=n).bytes for n in range(2)], pa.uuid()),
+    ],
+)
+def test_a_few_rows_keep_the_types_that_pandas_drops_from_an_array(array):
+    X = frame(pd.arrays.ArrowExtensionArray(array))
+    schema, matrix = learn(X)
+    assert_array_equal(schema.encode(X, "Tree"), matrix)

@@ -7,19 +7,18 @@ once, and its position for each row, so that Python only ever loops over distinc
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import date
 from decimal import Decimal
 from itertools import compress, count
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from cartlite._columns.column import DAY, EPOCH, MICROSECOND, TEMPORAL, Column, Kind
+from cartlite._columns.column import TEMPORAL, TEMPORAL_KINDS, Column, Kind, to_microseconds
 from cartlite._columns.errors import CellTypeError, ColumnError
 from cartlite._columns.levels import Level, as_level, family, is_scalar
 
 _NUMBER_TYPES = {float, int, Decimal, np.float64, np.float32, np.int64, np.int32, type(None)}
-_KINDS: dict[type, Kind] = {date: "date", time: "time", timedelta: "duration"}
 
 
 @dataclass
@@ -176,7 +175,7 @@ def factorize(cells: list[Any]) -> tuple[np.ndarray, list[Any]]:
     code_of: dict[Any, int] = defaultdict(count().__next__)
     try:
         codes = np.fromiter(map(code_of.__getitem__, cells), np.intp, len(cells))
-    except TypeError:
+    except (TypeError, ValueError):  # a writable memoryview raises the latter
         odd = next((cell for cell in cells if not is_scalar(type(cell))), None)
         if odd is None:
             return np.arange(len(cells)), cells  # single values, though not hashable
@@ -203,26 +202,15 @@ def _read_numbers(levels: list[Any], missing: np.ndarray) -> Values:
 def _read_times(cells: list[Any], levels: list[Any], missing: np.ndarray) -> Values:
     """Return temporal objects as `Values`. Their levels are uniform, but lack nanoseconds."""
     example = levels[missing.argmin()]
-    kind = _KINDS.get(type(example), "datetime")
+    kind = TEMPORAL_KINDS[type(example)]
     if kind == "date" and any(
         type(cell) is not date for cell, gap in zip(cells, missing, strict=True) if not gap
     ):
         kind = "datetime"
-    microseconds = np.array([0 if level is None else _microseconds(level) for level in levels])
+    microseconds = np.array([0 if level is None else to_microseconds(level) for level in levels])
     nanoseconds = np.array([_nanoseconds(cell) for cell in cells])
     zoned = getattr(example, "tzinfo", None) is not None
     return Values(kind, microseconds, missing, nanoseconds, zoned)
-
-
-def _microseconds(level: date | time | timedelta) -> int:
-    match level:
-        case datetime():
-            return (level - (EPOCH.replace(tzinfo=UTC) if level.tzinfo else EPOCH)) // MICROSECOND
-        case date():
-            return (level - EPOCH.date()).days * DAY
-        case time():
-            return _microseconds(datetime.combine(EPOCH, level))
-    return min(max(level // MICROSECOND, 1 - 2**63), 2**63 - 1)
 
 
 def _nanoseconds(cell: Any) -> int:

@@ -15,13 +15,31 @@ from cartlite._columns.levels import Level, LevelIndex
 Kind = Literal[
     "number", "boolean", "integer", "category", "ordered", "date", "datetime", "time", "duration"
 ]
-TEMPORAL = ("date", "datetime", "time", "duration")
+TEMPORAL_KINDS: dict[type, Kind] = {
+    date: "date",
+    datetime: "datetime",
+    time: "time",
+    timedelta: "duration",
+}
+TEMPORAL = tuple(TEMPORAL_KINDS.values())
 
 EPOCH = datetime(1970, 1, 1)
 MICROSECOND = timedelta(microseconds=1)
 DAY = timedelta(days=1) // MICROSECOND
 FIRST_INSTANT = (datetime.min - EPOCH) // MICROSECOND
 LAST_INSTANT = (datetime.max - EPOCH) // MICROSECOND
+
+
+def to_microseconds(value: date | time | timedelta) -> int:
+    """Return how long after its zero a value lies, within the range of int64."""
+    match value:
+        case datetime():
+            return (value - (EPOCH.replace(tzinfo=UTC) if value.tzinfo else EPOCH)) // MICROSECOND
+        case date():
+            return (value - EPOCH.date()).days * DAY
+        case time():
+            return to_microseconds(datetime.combine(EPOCH, value))
+    return min(max(value // MICROSECOND, 1 - 2**63), 2**63 - 1)
 
 
 @dataclass(frozen=True)

@@ -113,7 +113,7 @@ def _learn_text(cells: Codes, allowed: bool) -> Column:
     column = Column("category", sort_levels(levels))
     if len(column.levels) > MAX_UNCHECKED_LEVELS:
         _refuse_numerals(column.levels)
-        _refuse_identifiers(levels, cells.counts())
+        _refuse_identifiers(column, levels, cells.counts())
     return column
 
 
@@ -137,8 +137,10 @@ def _is_float(level: Level) -> bool:
     return True
 
 
-def _refuse_identifiers(levels: list[Level | None], counts: np.ndarray) -> None:
-    rows = counts[[level is not None for level in levels]]
+def _refuse_identifiers(column: Column, levels: list[Level | None], counts: np.ndarray) -> None:
+    # Several values may be one level, so their rows are added up. Missing ones go to bin 0.
+    bins = np.array([column.index.position.get(level, -1) + 1 for level in levels], np.intp)
+    rows = np.bincount(bins, counts)[1:].astype(np.intp)
     if 2 * np.count_nonzero(rows == 1) > rows.sum():
         raise ColumnError(
             f"is text with {len(rows)} levels in {rows.sum()} rows, most of which have their own "

@@ -29,7 +29,7 @@ ZONED = "dates with a time zone"
 
 def is_scalar(cell_type: type) -> bool:
     """Return whether cells of a type are single values that can be told apart by their text."""
-    if issubclass(cell_type, str | bytes | Real | Enum | None):
+    if issubclass(cell_type, str | bytes | bytearray | memoryview | Real | Enum | None):
         return True
     has_text = cell_type.__str__ is not object.__str__ or cell_type.__name__ == "NAType"
     return has_text and not issubclass(cell_type, Collection | complex)
@@ -47,7 +47,9 @@ def as_level(cell: Any) -> Level | None:
         return None
     match cell:
         case Enum():
-            return as_level(cell.value)
+            # Members that are not numbers have no order, whatever `auto` counted for them.
+            is_its_value = isinstance(cell.value, str) or isinstance(cell, Real)
+            return as_level(cell.value) if is_its_value else str(cell.name)
         case np.datetime64() | np.timedelta64():
             return as_level(cell.astype(f"{cell.dtype.char}8[us]").item())
         case np.bool_() | np.integer() | np.bytes_():
@@ -65,7 +67,7 @@ def as_level(cell: Any) -> Level | None:
             return timedelta(cell.days, cell.seconds, cell.microseconds)
         case time() if not cell.tzinfo:
             return cell
-        case bytes():
+        case bytes() | bytearray() | memoryview():
             return bytes(cell)
     return as_level(cell.to_timestamp()) if hasattr(cell, "to_timestamp") else str(cell)
 

@@ -75,7 +75,7 @@ def encode_few_rows(table: Table, coded: dict[int, Column], faults: Faults) -> n
     """Return what `encode_matrix` would, without its fixed cost for each column.
 
     Plain numbers and known levels are looked up cell by cell. Only columns that hold something
-    else take the general way.
+    else take the general way, from the table itself: its array may have lost their types.
     """
     array = table.to_array()
     if array.dtype.kind in "biuf" and not coded:
@@ -96,7 +96,7 @@ def encode_few_rows(table: Table, coded: dict[int, Column], faults: Faults) -> n
                 singly.add(position)
             row[position] = number
     matrix = np.array(rows, np.float64)
-    _encode_columns(Table(array), coded, singly, matrix, faults)
+    _encode_columns(table, coded, singly, matrix, faults)
     return matrix
 
 

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from datetime import date, datetime, time, timedelta
 from functools import cache
 from math import inf
 from typing import Any, NamedTuple
@@ -10,13 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cartlite._columns import Column, Schema
-from cartlite._columns.column import EPOCH, MICROSECOND, TEMPORAL, Kind
+from cartlite._columns.column import DAY, TEMPORAL, TEMPORAL_KINDS, to_microseconds
 from cartlite._columns.levels import ZONED
 from cartlite._export.conditions import Condition, Interval, Levels
 from cartlite._export.sql_dialect import Dialect
 
 NANOSECONDS = {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
-_KINDS: dict[type, Kind] = {date: "date", datetime: "datetime", time: "time", timedelta: "duration"}
 
 
 class Operand(NamedTuple):
@@ -102,7 +100,7 @@ class Predicates:
         if len(column.index.families) > 1:  # a database can only hold such a mixture as text
             text = dialect.fill("CAST({} AS TEXT)", name)
             return Operand(name, text, cache(lambda level: dialect.literal(str(level))))
-        if kinds := {_KINDS[type(level)] for level in column.levels if type(level) in _KINDS}:
+        if kinds := {TEMPORAL_KINDS[t] for t in map(type, column.levels) if t in TEMPORAL_KINDS}:
             kind = max(kinds)  # among datetimes, midnight is a date
             line = self._timeline(label, Column(kind, zoned=ZONED in column.index.families))
             return line._replace(literal=cache(lambda level: line.literal(_as_nanoseconds(level))))
@@ -147,7 +145,7 @@ def _sqlite_count(text: str, unit: int) -> str:
 
 def _resolution(column: Column) -> int:
     if column.kind == "date":
-        return 86_400 * NANOSECONDS["s"]
+        return DAY * NANOSECONDS["us"]
     return NANOSECONDS["ns" if column.nanoseconds else "us"]
 
 
@@ -157,13 +155,6 @@ def _in_units(nanoseconds: int, unit: int) -> int:
 
 
 def _as_nanoseconds(value: Any) -> int:
-    match value:
-        case np.datetime64() | np.timedelta64():
-            return int(value.astype(np.int64))
-        case datetime():
-            value = value.replace(tzinfo=None) - EPOCH
-        case date():
-            value = value - EPOCH.date()
-        case time():
-            value = datetime.combine(EPOCH, value) - EPOCH
-    return value // MICROSECOND * 1000
+    if isinstance(value, np.datetime64 | np.timedelta64):
+        return int(value.astype(np.int64))
+    return to_microseconds(value) * 1000
