@@ -143,3 +143,15 @@ def test_an_unknown_node_layout_is_a_clear_error(monkeypatch):
 def test_an_unfitted_model_is_refused():
     with pytest.raises(NotFittedError):
         to_sklearn(CARTRegressorCV())
+
+
+def test_another_library_s_tree_is_refused():
+    with pytest.raises(TypeError, match="cartlite estimator"):
+        to_sklearn(sklearn.tree.DecisionTreeRegressor().fit([[0], [1]], [0, 1]))
+
+
+@pytest.mark.parametrize("second", [[0, 5, 7], ["a", "bb", "ccc"]])
+def test_outputs_with_labels_of_different_types(second):
+    X = [[0], [1], [2]]
+    model = CARTClassifier().fit(X, pd.DataFrame({"first": [True, False, True], "second": second}))
+    assert to_sklearn(model).predict(X)[:, 1].tolist() == second

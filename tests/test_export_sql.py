@@ -14,6 +14,7 @@ import pytest
 import sqlglot
 from shipping_tables import DATABASES, HOSTILE, KINDS, in_duckdb, in_sqlite, table
 from sklearn.exceptions import NotFittedError
+from sklearn.pipeline import make_pipeline
 
 from cartlite import CARTClassifier, CARTClassifierCV, CARTRegressor, CARTRegressorCV, export_sql
 from cartlite._export import sql
@@ -325,6 +326,8 @@ def test_bad_arguments_name_their_cause(options, message):
 def test_models_that_cannot_answer_say_so():
     with pytest.raises(NotFittedError):
         export_sql(CARTClassifier())
+    with pytest.raises(TypeError, match="pass its last step"):
+        export_sql(make_pipeline(CARTRegressor()).fit([[0], [1]], [0, 1]))
     with pytest.raises(ValueError, match="needs a classifier"):
         export_sql(CARTRegressor().fit([[0], [1]], [0, 1]), output="proba")
     with pytest.raises(ValueError, match="2 output"):
@@ -335,5 +338,5 @@ def test_sqlglot_is_needed_only_for_sql(monkeypatch):
     program = "import sys, cartlite; sys.exit('sqlglot' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0
     monkeypatch.setitem(sys.modules, "sqlglot", None)
-    with pytest.raises(ImportError, match=r"\[sql\]"):
+    with pytest.raises(ImportError, match="pip install sqlglot"):
         export_sql(CARTRegressor().fit([[0], [1]], [0, 1]))

@@ -7,9 +7,9 @@ import numpy as np
 import sklearn
 from sklearn.base import is_classifier
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
-from sklearn.utils.validation import check_is_fitted
 
 from cartlite._columns import Schema
+from cartlite._export.labels import fitted_tree
 from cartlite._tree import LEAF, Tree
 
 _FITTED_ATTRIBUTES = (
@@ -47,16 +47,20 @@ def to_sklearn(model: Any) -> DecisionTreeClassifier | DecisionTreeRegressor:
     RuntimeError
         If the installed scikit-learn lays out its nodes in an unknown way.
     """
-    check_is_fitted(model, "tree_")
-    _require_numeric_splits(model.tree_, model._schema)
-    thresholds = _float32_thresholds(model.tree_, model._schema)
+    tree = fitted_tree(model)
+    _require_numeric_splits(tree, model._schema)
+    thresholds = _float32_thresholds(tree, model._schema)
 
     converted = DecisionTreeClassifier() if is_classifier(model) else DecisionTreeRegressor()
     for name in (*converted.get_params(), *_FITTED_ATTRIBUTES):
         if hasattr(model, name):
             setattr(converted, name, deepcopy(getattr(model, name)))
     converted.ccp_alpha = getattr(model, "ccp_alpha_", converted.ccp_alpha)
-    converted.tree_ = _cython_tree(model.tree_, thresholds)
+    converted.tree_ = _cython_tree(tree, thresholds)
+    if is_classifier(model) and tree.n_outputs > 1:
+        # scikit-learn casts the labels of every output to the type of the first.
+        shared = model._labels(np.zeros(1, np.intp)).dtype
+        converted.classes_ = [labels.astype(shared) for labels in model.classes_]
     return converted
 
 

@@ -11,10 +11,10 @@ from typing import Any, Literal
 
 import numpy as np
 from sklearn.base import is_classifier
-from sklearn.utils.validation import check_is_fitted
 
 from cartlite._columns.levels import as_level
 from cartlite._export.conditions import Conditions
+from cartlite._export.labels import check_counts, fitted_tree
 from cartlite._export.sql_conditions import NANOSECONDS, Predicates
 from cartlite._export.sql_dialect import Dialect
 from cartlite._tree import LEAF, Tree
@@ -60,8 +60,8 @@ def export_sql(
     str
         An expression, as for ``f"SELECT {expression} FROM my_table"``.
     """
-    check_is_fitted(model, "tree_")
-    tree, schema = model.tree_, model._schema
+    tree, schema = fitted_tree(model), model._schema
+    check_counts(target=target)
     if output not in ("predict", "proba", "leaf"):
         raise ValueError(f"output must be 'predict', 'proba' or 'leaf'; got {output!r}.")
     if class_label is not None and output != "proba":
@@ -103,7 +103,7 @@ def _results(
             raise ValueError("output='proba' needs a classifier.")
         return lambda leaf: dialect.literal(values.item(leaf, 0)), as_float
 
-    classes = model.classes_[target] if model.n_outputs_ > 1 else model.classes_
+    classes = model._classes[target]
     labels = [
         float(label) if isinstance(label, np.floating) else as_level(label) for label in classes
     ]

@@ -29,9 +29,7 @@ class Dialect:
         try:
             import sqlglot
         except ImportError as error:
-            raise ImportError(
-                "export_sql needs sqlglot. Install it, or cartlite with the extra [sql]."
-            ) from error
+            raise ImportError("export_sql needs sqlglot: pip install sqlglot") from error
         self._sqlglot, self._exp = sqlglot, sqlglot.exp
         self._dialect = sqlglot.Dialect.get_or_raise(name)
         self._render = self._dialect.generator().sql
