@@ -16,9 +16,11 @@ from cartlite import (
     CARTClassifierCV,
     CARTRegressor,
     CARTRegressorCV,
+    load,
     plot_pruning,
     plot_regions,
     plot_tree,
+    save,
 )
 from cartlite._export.colors import OTHER, PALETTE
 
@@ -202,6 +204,15 @@ def test_pruning_curve_shows_the_results_and_the_choice(model, error_of, name):
     assert ax.get_ylabel() == f"cross-validated {name}"
 
 
+def test_pruning_curve_of_a_changed_or_loaded_model(tmp_path):
+    X, y = load_iris(return_X_y=True)
+    changed = CARTRegressorCV().fit(X, y).set_params(criterion="poisson")
+    assert plot_pruning(changed).get_ylabel() == "cross-validated mean squared error"
+    save(CARTRegressorCV(scoring=lambda model, X, y: 0, max_depth=1).fit(X, y), tmp_path / "model")
+    ax = plot_pruning(load(tmp_path / "model"), ax=plt.figure().gca())
+    assert ax.get_ylabel() == "cross-validated score (higher is better)"
+
+
 def test_pruning_curve_needs_cross_validation():
     with pytest.raises(TypeError, match="CARTClassifierCV"):
         plot_pruning(chain(1))
@@ -214,5 +225,5 @@ def test_matplotlib_is_not_imported_with_the_package():
 
 def test_absent_matplotlib_is_a_clear_error(monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib.pyplot", None)
-    with pytest.raises(ImportError, match=r"cartlite\[plot\]"):
+    with pytest.raises(ImportError, match="pip install matplotlib"):
         plot_tree(chain(1))

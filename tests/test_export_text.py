@@ -59,6 +59,8 @@ def test_equals_scikit_learn(ours, peer, arguments):
         (time(9), time(10), "09:30"),
         (timedelta(days=2), timedelta(days=4), "3 days"),
         (timedelta(hours=-2), timedelta(hours=-1), "-1:30:00"),
+        (timedelta(hours=-27), timedelta(hours=-25), "-(1 day, 2:00:00)"),
+        (timedelta(microseconds=-3), timedelta(microseconds=-1), "-0:00:00.000002"),
     ],
 )
 def test_threshold_is_short_and_in_the_units_of_its_column(below, above, text):
@@ -94,6 +96,21 @@ def test_every_estimator_prints_each_leaf_with_all_outputs(seed):
     for row in model.predict(X[:20]):
         items = [f"{value:z.2f}" for value in row] if seed % 2 else row
         assert f"[{', '.join(items)}]\n" in text
+
+
+@pytest.mark.parametrize(
+    ("values", "text"),
+    [
+        (np.array(["2024-01-02", "2024-01-03"], "M8[ns]"), "2024-01-02"),
+        (np.array([-90, 0], "m8[m]").astype("m8[s]"), "-1:30:00"),
+        (pd.to_datetime(["2024-01-02 08:00Z", "2024-01-03 08:00Z"]), "2024-01-02 08:00:00 UTC"),
+    ],
+)
+def test_times_read_alike_as_levels_and_as_classes(values, text):
+    X = pd.DataFrame({"x": pd.Categorical(values)})
+    printed = export_text(CARTClassifier().fit(X, values))
+    assert f"{{{text}}}" in printed
+    assert f"class: {text}\n" in printed
 
 
 def test_tiny_predictions_do_not_all_print_as_zero():

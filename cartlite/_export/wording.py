@@ -3,11 +3,15 @@
 import math
 import unicodedata
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from decimal import Decimal
+from typing import Any
+
+import numpy as np
 
 from cartlite._columns import Column
 from cartlite._columns.column import DAY, TEMPORAL
+from cartlite._columns.levels import as_level
 
 # Control characters, line and paragraph breaks, and code points that are no character.
 UNPRINTABLE = frozenset({"Cc", "Zl", "Zp", "Cs", "Cn"})
@@ -17,9 +21,23 @@ TIME_UNITS = (DAY, MINUTE, SECOND, SECOND // 1000)
 SIGNIFICANT_DIGITS = 6
 
 
+def value_text(value: Any) -> str:
+    """Return a value as `str` does, but times in one spelling, whichever type holds them."""
+    if isinstance(value, np.datetime64 | np.timedelta64):
+        in_microseconds = value.astype(f"{value.dtype.char}8[us]")
+        value = as_level(value) if in_microseconds == value else value
+    if isinstance(value, timedelta):
+        text = str(abs(value)).removesuffix(", 0:00:00")
+        # Python and pandas would read "-1 day, 2:00:00" as minus 22 hours.
+        return text if value >= timedelta(0) else f"-({text})" if "," in text else f"-{text}"
+    if isinstance(value, datetime) and value.tzinfo is UTC:
+        return f"{value.replace(tzinfo=None)} UTC"
+    return str(value)
+
+
 def one_line(name: object) -> str:
     """Return a user's name or level with line breaks and control characters spelt out."""
-    text = str(name)
+    text = name if type(name) is str else value_text(name)
     if text.isprintable():
         return text
     return "".join(
@@ -96,12 +114,9 @@ def _moment_text(column: Column, below: float, threshold: float, above: float) -
     common = math.gcd(int(below) + column.origin, int(above) + column.origin)
     unit = next((unit for unit in TIME_UNITS if common % unit == 0), None)
     if unit is None or below % 1 or above % 1:
-        return str(column.bound(threshold)).removesuffix("+00:00") + " UTC" * column.zoned
+        return value_text(column.bound(threshold)).removesuffix(" UTC") + " UTC" * column.zoned
     rounded = (math.floor(threshold) + column.origin) // unit * unit
-    value = Column(column.kind, origin=rounded).decode(0)
-    if isinstance(value, timedelta):
-        return "-" * (rounded < 0) + str(abs(value)).removesuffix(", 0:00:00")
-    text = str(value)
-    if column.kind != "date" and unit >= MINUTE:
+    text = value_text(Column(column.kind).from_microseconds(rounded))
+    if column.kind in ("datetime", "time") and unit >= MINUTE:
         text = text.removesuffix(" 00:00:00" if unit == DAY else ":00")
     return text + " UTC" * column.zoned

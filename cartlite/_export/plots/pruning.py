@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import is_classifier
+from sklearn.metrics import get_scorer_names
 
 from cartlite._export.colors import PALETTE
 from cartlite._export.labels import fitted_tree
@@ -86,8 +87,8 @@ def _measure(model: Any) -> tuple[str, int, int]:
     if scoring == "accuracy" or (scoring is None and is_classifier(model)):
         return "error rate", 1, -1
     if scoring is None:
-        return LOSSES[model.criterion], 0, -1
-    if not isinstance(scoring, str):
+        return LOSSES[model.best_estimator_.criterion], 0, -1
+    if scoring not in get_scorer_names():  # a function, or the note of one in a loaded model
         return "score (higher is better)", 0, 1
     if scoring.startswith("neg_"):
         return scoring.removeprefix("neg_").replace("_", " "), 0, -1

@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 from cartlite._columns.column import DAY, EPOCH, MICROSECOND
 from cartlite._export.conditions import Condition, Conditions, Levels
 from cartlite._export.plots.canvas import LITERAL, MUTED
-from cartlite._export.wording import MINUTE, SECOND, one_line, shortened
+from cartlite._export.wording import MINUTE, SECOND, one_line, shortened, value_text
 
 MOST_LEVEL_TICKS = 25
 TICK_UNITS = (DAY, 60 * MINUTE, MINUTE, SECOND)
@@ -61,9 +61,8 @@ class Scale:
             return
         ticks = [(at, text) for at, text in self._ticks() if self.low <= at <= self.high]
         if self.has_gaps:
-            ticks.insert(
-                0, (sum(self.strip) / 2, "\n" * is_across + "missing")
-            )  # clear of the next
+            label = "\n" * is_across + "missing"  # a line lower, clear of the next
+            ticks.insert(0, (sum(self.strip) / 2, label))
             draw_line = axis.axes.axvline if is_across else axis.axes.axhline
             draw_line(self.low, color=MUTED, linewidth=0.8, linestyle="--")
         texts = [text for _, text in ticks]
@@ -90,10 +89,7 @@ class Scale:
         shift = column.origin % unit
         steps = MaxNLocator(6, integer=True).tick_values(self.least / unit, self.most / unit)
         values = [at for step in steps if self.least <= (at := step * unit - shift) <= self.most]
-        texts = (str(column.decode(at)).removesuffix("+00:00") for at in values)
-        return [
-            (at, text.removesuffix(", 0:00:00")) for at, text in zip(values, texts, strict=True)
-        ]
+        return [(at, value_text(column.decode(at)).removesuffix(" UTC")) for at in values]
 
     def _calendar_ticks(self) -> list[tuple[float, str]]:
         epoch, origin = EPOCH.replace(tzinfo=UTC), self.column.origin
