@@ -18,6 +18,8 @@ import cartlite
 from cartlite._estimators.record import FORMAT
 
 FOLDER = Path(__file__).parent / "stored"
+LEVELS = [b"\xff", 2**53 + 1, 0.5, date(2024, 2, 29), datetime(2024, 2, 29, 9, 30), time(9)]
+LEVELS += [timedelta(seconds=1.5)]
 
 
 def rows(start, stop):
@@ -34,6 +36,7 @@ def rows(start, stop):
             "seen": [datetime(2024, 3, 1, i * 7 % 24, tzinfo=UTC) for i in steps],
             "opens": [time(i * 5 % 13, 30) for i in steps],
             "wait": [timedelta(minutes=i * 3 % 19) for i in steps],
+            "batch": pd.Categorical([LEVELS[i * 3 % 7] for i in steps], pd.Index(LEVELS, object)),
         }
     )
 

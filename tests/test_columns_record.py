@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 from cartlite._columns import Column, Schema
+from cartlite._export.json_values import Decoder, encode
 
 MICROSECOND = timedelta(microseconds=1)
 NANOSECOND = np.timedelta64(1, "ns")
@@ -70,24 +71,25 @@ SCHEMA = Schema(
         7: Column("duration"),
     },
 )
-RECORD = json.loads("""{
+STORED = json.loads("""{
     "n_features": 8, "names": ["a", "b", "c", "d", "e", "f", "g", "h"], "labels": null,
     "columns": [
         {"position": 0, "kind": "category", "levels": [
-            "it's", true, 7, 0.1, {"integer": "9007199254740993"}, {"float": "-inf"},
-            {"bytes": "00ff"}, {"date": "2024-02-29"}, {"time": "09:30:00"},
-            {"datetime": "2024-02-29T09:30:00"}, {"datetime": "2024-02-29T00:00:00+00:00"},
-            {"duration": "1500000"}]},
+            "it's", true, 7, 0.1, {"$int": "9007199254740993"}, {"$float": "-inf"},
+            {"$bytes": "00ff"}, {"$date": "2024-02-29"}, {"$time": "09:30:00"},
+            {"$datetime": "2024-02-29T09:30:00"}, {"$datetime": "2024-02-29T00:00:00+00:00"},
+            {"$timedelta": [0, 1, 500000]}]},
         {"position": 1, "kind": "ordered", "levels": ["low", "high"]},
         {"position": 2, "kind": "boolean"},
-        {"position": 3, "kind": "integer", "origin": "9223372036854775808"},
+        {"position": 3, "kind": "integer", "origin": {"$int": "9223372036854775808"}},
         {"position": 4, "kind": "date"},
-        {"position": 5, "kind": "datetime", "origin": "-5", "nanoseconds": true, "zoned": true},
-        {"position": 7, "kind": "duration", "origin": "0", "nanoseconds": false}]}""")
+        {"position": 5, "kind": "datetime", "origin": -5, "nanoseconds": true, "zoned": true},
+        {"position": 7, "kind": "duration", "origin": 0, "nanoseconds": false}]}""")
+RECORD = Decoder(max_bytes=0).decode(STORED)
 
 
 def test_the_stored_format_is_fixed_and_exact():
-    assert json.dumps(SCHEMA.to_record(), allow_nan=False) == json.dumps(RECORD)
+    assert json.dumps(encode(SCHEMA.to_record()), allow_nan=False) == json.dumps(STORED)
     assert repr(Schema.from_record(RECORD)) == repr(SCHEMA)
     labelled = Schema(2, labels=("2021", "2022"))
     assert Schema.from_record(labelled.to_record()) == labelled
@@ -106,10 +108,9 @@ def test_the_stored_format_is_fixed_and_exact():
         *((["columns", 1, "levels"], levels) for levels in ("ab", None, ["a", "a"], [1, 1.0])),
         *(
             (["columns", 1, "levels", 0], level)
-            for level in (None, np.nan, [], {}, {"date": "x"}, {"float": "nan"}, {"integer": 1})
+            for level in (None, np.nan, [], {}, ("a",), np.arange(2), np.array(["a"]))
         ),
-        (["columns", 1, "levels", 0], {"duration": "9" * 30}),
-        *((["columns", 3, "origin"], origin) for origin in (5, "5.5", "9" * 30, None, np.inf)),
+        *((["columns", 3, "origin"], origin) for origin in ("5", 5.5, 10**30, None, np.inf)),
         (["columns", 4, "zoned"], True),
         (["columns", 5, "zoned"], "yes"),
     ],

@@ -125,6 +125,9 @@ def test_other_containers_become_plain_ones(path):
     loaded = through_file(model, path)
     assert (loaded.class_weight, loaded.monotonic_cst) == ({0: 2}, [0, 1])
     assert loaded.categorical_features.tolist() == ["text"]
+    nested = CARTClassifierCV(class_weight=[defaultdict(int, {0: 2})], cv=[(range(2), range(2, 3))])
+    loaded = through_file(nested, path)
+    assert (loaded.class_weight, loaded.cv) == ([{0: 2}], [([0, 1], [2])])
 
 
 def test_code_is_noted_by_name_and_blocks_only_a_refit(path):
@@ -235,6 +238,9 @@ def cell(array, at):
         (("params", "cv"), {"$pickle": "00"}, "malformed"),
         (("params", "n_jobs"), "all", "n_jobs"),
         (("attributes", "predict"), 1, "would hide"),
+        (("attributes", "classes_"), [], "would hide"),
+        (("attributes", "best_estimator_"), None, "would hide"),
+        (("fitted", "search", "full", "fitted", "schema", "names", 0), "other", "other columns"),
         (("fitted", "classes", 0, "$array", "dtype"), "<U500000000", "too much memory"),
         (("fitted", "classes", 0, "$array", "dtype"), "V8", "not a known dtype"),
         (("fitted", "classes"), [], "classes do not match"),

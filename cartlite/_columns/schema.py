@@ -173,27 +173,7 @@ class Schema:
         return np.array(sorted(positions), np.intp)
 
     def to_record(self) -> dict[str, Any]:
-        """Return the schema as JSON values. Stored models hold this, so the format is permanent.
-
-        The record has ``n_features``; ``names`` and ``labels``, each a list of strings or null;
-        and ``columns``, which lists by ascending position those that are not plain numbers. Each
-        of these has ``position``, ``kind`` and the fields of `Column` that its kind uses:
-
-        ================== ==========================================
-        boolean, date      none
-        integer            ``origin``
-        category, ordered  ``levels``
-        time, duration     ``origin``, ``nanoseconds``
-        datetime           ``origin``, ``nanoseconds``, ``zoned``
-        ================== ==========================================
-
-        ``origin`` is a whole number written as a string, since many JSON readers round large
-        numbers. A level is a string, a boolean, a number within ±2**53, or else an object with one
-        key and a string: ``{"integer": "9007199254740993"}``, ``{"float": "-inf"}``,
-        ``{"bytes": "00ff"}``, ``{"date": "2024-02-29"}``, ``{"time": "09:30:00"}``,
-        ``{"datetime": "2024-02-29T09:30:00"}`` (ending in ``+00:00`` if zoned) or
-        ``{"duration": "1500000"}`` (microseconds).
-        """
+        """Return the schema as plain Python values, in the permanent format of docs/format.md."""
         return {
             "n_features": self.n_features,
             "names": list(self.names) if self.names else None,
@@ -215,10 +195,8 @@ class Schema:
                 raise ValueError("n_features is not a positive whole number")
             if not all(type(at) is int and 0 <= at < schema.n_features for at in typed):
                 raise ValueError("a column's position is out of range")
-            if {len(set(names)), len(names), len(labels), len(names + labels)} - {
-                0,
-                schema.n_features,
-            }:
+            counts = {len(set(names)), len(names), len(labels), len(names + labels)}
+            if not counts <= {0, schema.n_features}:
                 raise ValueError("there is not one name for each column")
             # A schema has one record, so this catches every stray key and misspelt value.
             if schema.to_record() != record:

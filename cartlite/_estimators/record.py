@@ -1,4 +1,4 @@
-"""An estimator as one versioned record of built-in types and NumPy arrays.
+"""An estimator as one versioned record of standard Python types and NumPy arrays.
 
 Pickle, `copy` and `save` all store this record, and docs/format.md describes it. Every later
 release must open it, so its names are spelt out here and do not follow those of the code. To change
@@ -53,11 +53,7 @@ def to_record(estimator: Any) -> dict[str, Any]:
     """Return all that an estimator holds. The record shares its arrays and parameters."""
     held = vars(estimator)
     is_fitted = "tree_" in held
-    known = {*estimator._allowed, "_metadata_request"}
-    if is_fitted:
-        known |= _FITTED
-        if is_search(estimator):
-            known |= {*_SEARCH_FACTS.values(), *_SEARCH_ESTIMATORS.values()}
+    known = own_attributes(estimator, is_fitted)
     return {
         "format": FORMAT,
         "params": {name: held[name] for name in estimator._allowed if name in held},
@@ -65,6 +61,16 @@ def to_record(estimator: Any) -> dict[str, Any]:
         "attributes": {name: value for name, value in held.items() if name not in known},
         "fitted": _write_fitted(estimator) if is_fitted else None,
     }
+
+
+def own_attributes(estimator: Any, is_fitted: bool) -> set[str]:
+    """Return the attributes of an estimator, or of its class, that have a field in the record."""
+    names = {*estimator._allowed, "_metadata_request"}
+    if is_fitted:
+        names |= _FITTED
+        if is_search(estimator):
+            names |= {*_SEARCH_FACTS.values(), *_SEARCH_ESTIMATORS.values()}
+    return names
 
 
 def restore(estimator: Any, record: dict[str, Any]) -> None:

@@ -8,7 +8,7 @@ from sklearn.base import ClassifierMixin
 
 from cartlite._columns import Schema
 from cartlite._estimators.parameters import GROWTH, check_parameters
-from cartlite._estimators.record import TREE_ARRAYS, check_format, is_search
+from cartlite._estimators.record import TREE_ARRAYS, check_format, is_search, own_attributes
 from cartlite._tree import LEAF, UNDEFINED, Tree
 
 _RESULT_COLUMNS = {"ccp_alpha", "n_leaves", "mean_test_score", "std_error"}
@@ -20,7 +20,7 @@ def check_record(record: Any, estimator_class: Any) -> None:
     check_format(record["format"])
     params, attributes = record["params"], record["attributes"]
     _require(params.keys() <= estimator_class._allowed.keys(), "it has unknown parameters")
-    reserved = {"tree_", "_schema", "_metadata_request", *estimator_class._allowed}
+    reserved = {"tree_", *own_attributes(estimator_class, record["fitted"] is not None)}
     for name in attributes.keys():  # noqa: SIM118  # a list must fail here
         is_free = name not in reserved and not hasattr(estimator_class, name)
         _require(is_free, f"its attribute {name!r} would hide one of the estimator's own")
@@ -48,6 +48,10 @@ def _check_fitted(fitted: Any, estimator_class: Any) -> None:
         _require(fitted["classes"] is None and tree.max_n_classes == 1, "a regressor has classes")
     if choice == "search":
         _check_search(fitted["search"], estimator_class._plain)
+        full = fitted["search"]["full"]["fitted"]
+        is_alike = full["schema"] == fitted["schema"]
+        is_alike &= np.array_equal(full["tree"]["n_classes"], tree.n_classes)
+        _require(is_alike, "the full tree has other columns or classes than the chosen one")
     else:
         _require_fields(fitted["pruning"], "pruning", "alpha", "risk")
         _require(_is_number(fitted["pruning"]["alpha"], float, 0), "alpha is out of range")
@@ -58,11 +62,8 @@ def _check_arrays(arrays: dict[str, Any]) -> None:
     for name, kind in TREE_ARRAYS.items():
         is_array = isinstance(arrays[name], np.ndarray) and arrays[name].dtype == kind
         _require(is_array, f"{name} is not an array of {np.dtype(kind)}")
-    n_nodes, n_levels, n_classes = (
-        arrays["feature"].size,
-        arrays["level_code"].size,
-        arrays["n_classes"],
-    )
+    n_classes = arrays["n_classes"]
+    n_nodes, n_levels = arrays["feature"].size, arrays["level_code"].size
     _require(n_nodes and n_classes.size and n_classes.min() > 0, "the tree has no nodes or outputs")
     shapes = {
         "n_classes": (n_classes.size,),
@@ -121,9 +122,8 @@ def _check_levels(tree: Tree, schema: Schema) -> None:
 
     features, at = np.unique(tree.feature, return_inverse=True)
     columns = [schema.column(feature) for feature in features.tolist()]
-    n_levels = np.array([len(column.levels) if column.has_levels else inf for column in columns])[
-        at
-    ]
+    counts = [len(column.levels) if column.has_levels else inf for column in columns]
+    n_levels = np.array(counts)[at]
     owner = np.arange(tree.node_count).repeat(np.diff(start))
     _require((code >= 0) & (code < n_levels[owner]), "a level is out of range")
     _require((np.diff(code) > 0) | (np.diff(owner) > 0), "a split's levels are not ascending")

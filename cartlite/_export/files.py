@@ -139,17 +139,23 @@ def _drop_code(record: dict[str, Any]) -> None:
 
 def _as_data(value: Any) -> Any:
     """Return a parameter as data that means the same or, failing that, as a note of its name."""
-    if isinstance(value, Mapping):
-        value = dict(value)
-    elif isinstance(value, range | Set):
-        value = list(value)
-    elif hasattr(value, "__array__") and not isinstance(value, np.generic):
-        value = np.asarray(value)
+    value = _in_plain_containers(value)
     try:
         encode(value)
     except TypeError:
         return f"<not saved: {getattr(value, '__name__', type(value).__name__)}>"
     return value
+
+
+def _in_plain_containers(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, range | Set):
+        return list(value)
+    if type(value) in (list, tuple):  # of folds, or of each output's class weights
+        return type(value)(map(_in_plain_containers, value))
+    is_array = hasattr(value, "__array__") and not isinstance(value, np.generic)
+    return np.asarray(value) if is_array else value
 
 
 def _replace(path: Path, content: bytes) -> None:

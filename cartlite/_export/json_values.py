@@ -55,6 +55,7 @@ def _random_state(state: Any) -> np.random.RandomState:
 
 # For each type: its tag, the way to simpler values, and the way back.
 _TAGGED: dict[type, tuple[str, Callable[[Any], Any], Callable[[Any], Any]]] = {
+    int: ("$int", str, int),
     float: ("$float", repr, float),
     bytes: ("$bytes", bytes.hex, bytes.fromhex),
     tuple: ("$tuple", list, tuple),
@@ -76,7 +77,9 @@ _READERS = {tag: read for tag, _, read in _TAGGED.values()}
 def encode(value: Any) -> Any:
     """Return a value as JSON values, or raise TypeError if it is more than data."""
     kind = type(value)
-    if value is None or kind in (bool, int, str) or (kind is float and isfinite(value)):
+    if value is None or kind in (bool, str) or (kind is float and isfinite(value)):
+        return value
+    if kind is int and abs(value) <= 2**53:  # many JSON readers would round a larger one
         return value
     if kind is list:
         return [encode(item) for item in value]
