@@ -7,6 +7,7 @@ with no child above its parent. A connected pool of splits collapses at its mean
 
 import numpy as np
 
+from cartlite._segments import covering_sums, slices_up_to
 from cartlite._tree import LEAF, Tree
 
 #: Alphas that differ by less than this share are one alpha, up to rounding.
@@ -38,15 +39,10 @@ class PruningPath:
             self._risk, self._gain = share * tree.impurity, tree.gain * tree.impurity[0]
         else:
             self._risk = share * tree.error
-            self._gain = -self.change_by_split(self._risk)
-            self._gain[abs(self._gain) <= _ROUNDING * share] = 0
+            gain = self._risk - self._risk[tree.children_left] - self._risk[tree.children_right]
+            self._gain = np.where(self._is_split & (abs(gain) > _ROUNDING * share), gain, 0)
         #: The alpha at which each node becomes a leaf; 0 at the leaves.
         self.collapse = tree.along_paths(np.minimum, _pool_means(tree, self._gain).clip(0))
-
-    def change_by_split(self, loss: np.ndarray) -> np.ndarray:
-        """Return by how much each split changes a loss that is summed over the leaves."""
-        children = loss[self.tree.children_left] + loss[self.tree.children_right]
-        return (children - loss) * self._is_split
 
     @property
     def alphas(self) -> np.ndarray:
@@ -56,13 +52,13 @@ class PruningPath:
 
     def leaf_sums(self, loss: np.ndarray, alphas: np.ndarray) -> np.ndarray:
         """Return, for each of the ascending alphas, the sum of `loss` over its subtree's leaves."""
-        splits = self._is_split.nonzero()[0]
-        collapse = self.collapse.take(splits)
-        order = collapse.argsort()
-        lasts = np.empty_like(splits)  # the number of alphas at which each split stands
-        lasts[order] = _reach(alphas).searchsorted(collapse.take(order))
-        change = np.bincount(lasts, self.change_by_split(loss).take(splits), len(alphas) + 1)
-        return loss[~self._is_split].sum() - change[:-1].cumsum()
+        # A node is a leaf from the alpha at which it collapses to the one at which its parent does.
+        order = self.collapse.argsort()
+        first = np.empty_like(order)
+        first[order] = _reach(alphas).searchsorted(self.collapse.take(order))
+        stop = first.take(self.tree.parent)
+        stop[0] = len(alphas)
+        return covering_sums(first * self._is_split, stop, loss, len(alphas))
 
     def risks(self, alphas: np.ndarray) -> np.ndarray:
         """Return the risk of the subtree at each of the ascending alphas."""
@@ -109,8 +105,7 @@ def _pool_means(tree: Tree, gain: np.ndarray) -> np.ndarray:
     position[node] = own
     left, right = position[tree.children_left[node]], position[tree.children_right[node]]
     parent, gain = position[tree.parent[node]], gain[node]
-    ends = np.cumsum([len(level) for level in by_depth]).tolist()
-    levels = [slice(a, b) for a, b in zip([0, *ends], ends, strict=False)]
+    levels = slices_up_to(np.cumsum([len(level) for level in by_depth]))
 
     head = np.zeros(len(node), np.intp)
     surplus, passed_up = np.empty(len(node)), np.zeros(len(node) + 1)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from random_problems import generators, tree_for
+from sklearn.model_selection import GridSearchCV, KFold
 
 from cartlite import CARTClassifier, CARTRegressor, CARTRegressorCV
 
@@ -55,3 +56,39 @@ def test_each_column_of_a_frame_of_labels_keeps_its_type():
         [2**60, 0.0],
         [2**60 + 1, 1.0],
     ]
+
+
+def test_labels_of_mixed_numeric_types_can_be_scored():
+    X, y = [[0], [1]], pd.DataFrame({"a": [0, 1], "b": [1.0, 0.0], "c": [True, False]})
+    assert CARTClassifier().fit(X, y).score(X, y.to_numpy(float)) == 1
+
+
+@pytest.mark.parametrize("criterion", ["gini", "squared_error"])
+def test_a_nearly_weightless_row_changes_nothing(criterion):
+    for rng in generators(8, criterion, "weightless"):
+        X = rng.random((10_000, 1))
+        y = 1 * (rng.random(10_000) < 0.2 + 0.3 * (X[:, 0] > 0.5))
+        w = np.where(y, 3.0, 1.0)
+        X[0], y[0], w[0] = -1, 0, 1e-27
+        model = tree_for(criterion, max_depth=1)
+        assert (
+            model.fit(X, y, w).tree_.threshold[0]
+            == model.fit(X[1:], y[1:], w[1:]).tree_.threshold[0]
+        )
+
+
+def test_balanced_classes_of_very_different_weight():
+    model = CARTClassifier(class_weight="balanced").fit([[0], [0]], [0, 1], [1e300, 1e-300])
+    assert model.predict_proba([[0]]).tolist() == [[0.5, 0.5]]
+
+
+def test_a_huge_loss_of_one_tree_leaves_the_scores_of_the_others_exact():
+    rng = np.random.default_rng(0)
+    X, y = rng.random((300, 3)), np.where(rng.random(300) < 0.7, 0, 1 + rng.random(300))
+    search = {"cv": KFold(5), "scoring": "neg_mean_absolute_percentage_error"}
+    alphas = [0, 0.05, 1]
+    ours = CARTRegressorCV(criterion="absolute_error", ccp_alphas=alphas, **search).fit(X, y)
+    refits = GridSearchCV(tree_for("absolute_error"), {"ccp_alpha": alphas}, **search).fit(X, y)
+    np.testing.assert_allclose(
+        ours.cv_results_["mean_test_score"], refits.cv_results_["mean_test_score"], rtol=1e-9
+    )

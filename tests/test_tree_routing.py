@@ -67,3 +67,9 @@ def test_partial_dependence_equals_scikit_learn_s():
         tree = kind(min_samples_leaf=20).fit(X, y).tree_
         tree.compute_partial_dependence(grid, np.array([0, 2], np.intp), out)
     np.testing.assert_allclose(ours, theirs)
+
+
+def test_a_tree_can_t_be_edited_behind_its_predictions():
+    tree = CARTRegressor().fit([[0], [1]], [0, 1]).tree_
+    with pytest.raises(ValueError, match="read-only"):
+        tree.children_left[0] = -1

@@ -12,6 +12,7 @@ from sklearn.utils import Bunch, Tags, metadata_routing
 from cartlite._columns import Schema
 from cartlite._estimators.parameters import Allowed, check_parameters, count_features
 from cartlite._estimators.record import restore_state, to_state
+from cartlite._estimators.targets import common_dtype
 from cartlite._estimators.training import TrainingSet
 from cartlite._pruning import PruningPath
 from cartlite._tree import Tree
@@ -61,6 +62,7 @@ class BaseCART(BaseEstimator):
 
     def _adopt(self, tree: Tree, schema: Schema, classes: list[np.ndarray] | None) -> None:
         """Set the fitted attributes. Nothing is set earlier, so a failed fit changes nothing."""
+        tree.lock()
         self.tree_, self._schema = tree, schema
         self.n_features_in_, self.n_outputs_ = schema.n_features, tree.n_outputs
         self.max_features_ = count_features(self.max_features, schema.n_features)
@@ -192,9 +194,8 @@ class PredictsClasses(ClassifierMixin, BaseCART):
         codes = self.tree_.majority.take(leaves, axis=0)
         if self.n_outputs_ == 1:
             return self.classes_.take(codes.ravel())
-        same_kind = len({labels.dtype.kind for labels in self.classes_}) == 1
         outputs = [labels.take(code) for labels, code in zip(self.classes_, codes.T, strict=True)]
-        return np.stack(outputs, axis=1, dtype=None if same_kind else object)
+        return np.stack(outputs, axis=1, dtype=common_dtype(self.classes_))
 
     def predict_proba(self, X: Any, check_input: bool = True) -> Any:
         """Return the weighted share of each class in each row's leaf.

@@ -120,6 +120,16 @@ def _factorize_objects(labels: list[Any]) -> tuple[np.ndarray, np.ndarray]:
     return classes, codes
 
 
+def common_dtype(classes: list[np.ndarray]) -> np.dtype:
+    """Return a type that holds the labels of every output unchanged."""
+    kinds = {labels.dtype.kind for labels in classes}
+    if len(kinds) == 1 or kinds <= set("biuf"):
+        dtype = np.result_type(*classes)
+        if all(labels.astype(dtype).tolist() == labels.tolist() for labels in classes):
+            return dtype
+    return np.dtype(object)
+
+
 def check_weights(sample_weight: Any, n_rows: int) -> np.ndarray | None:
     """Return sample weights as floats, one for each row."""
     if sample_weight is None:
@@ -162,15 +172,13 @@ def weigh_classes(
         )
     combined = np.ones(codes.shape[1]) if weight is None else weight
     for scheme, code, labels in zip(schemes, codes, classes, strict=True):
-        if scheme == "balanced":
-            totals = np.bincount(code, weight, len(labels))
-            factors = totals.sum() / np.count_nonzero(totals) / np.where(totals > 0, totals, np.inf)
-        elif scheme is not None:
-            factors = _listed_factors(scheme, labels)
-        else:
-            continue
-        with np.errstate(over="ignore", invalid="ignore"):
-            combined = combined * factors.take(code)
+        with np.errstate(over="ignore", invalid="ignore"):  # the result is checked
+            if scheme == "balanced":
+                totals = np.bincount(code, weight)
+                share = combined / np.where(totals > 0, totals, np.inf).take(code)
+                combined = share * (totals.sum() / np.count_nonzero(totals))
+            elif scheme is not None:
+                combined = combined * _listed_factors(scheme, labels).take(code)
     return _usable(combined, "class_weight")
 
 

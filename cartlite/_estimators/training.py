@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from sklearn.base import ClassifierMixin
 
 from cartlite._columns import Matrix, Schema
 from cartlite._estimators.parameters import draw_seed, resolve
@@ -36,7 +37,7 @@ class TrainingSet:
         """Validate and encode the arguments of `fit`."""
         schema, matrix = Schema.learn(X, model.categorical_features, owner)
         n_rows, classes = matrix.shape[0], None
-        if hasattr(model, "class_weight"):
+        if isinstance(model, ClassifierMixin):
             y, classes = encode_classes(y, n_rows, owner)
         else:
             y = encode_numbers(y, n_rows, model.criterion, owner)

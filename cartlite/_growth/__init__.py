@@ -4,7 +4,7 @@ Words used throughout:
 
 level
     The open nodes at one depth. Their rows lie node after node in one array, and a row's place in
-    it is its *position*.
+    it is its *position*. Only where categories are the subject is a level one of their values.
 lane
     One column in one order. A column with gaps has two, with the gaps last and with them first.
 cut

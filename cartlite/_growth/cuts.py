@@ -154,7 +154,7 @@ class Cuts(ABC):
     def describe(self, hits: np.ndarray, column: np.ndarray) -> np.ndarray:
         """Return the values just below and just above these cuts; NaN for subsets and for gaps."""
 
-    def drawn_thresholds(self, hits: np.ndarray) -> np.ndarray | None:
+    def random_thresholds(self, hits: np.ndarray) -> np.ndarray | None:
         """Return the thresholds of these cuts, if they were drawn at random."""
         return None
 

@@ -41,6 +41,7 @@ class Draws:
     def __init__(self, settings: Settings, n_columns: int) -> None:
         self._keys = mix(np.array([settings.seed], np.uint64), _GOLDEN)
         self._n_columns, self.max_features = n_columns, settings.max_features
+        self._last_turn = np.zeros(0, np.uint64)
         self.random_cuts, self.limits_columns = settings.random_cuts, self.max_features < n_columns
 
     def column_order(self, node: np.ndarray) -> np.ndarray:

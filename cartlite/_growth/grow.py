@@ -81,7 +81,7 @@ class _Splitter:
             self._draws = Draws(settings, sample.X.shape[1])
         if settings.monotonic_cst is not None:
             self._monotonic = Monotonic(settings.monotonic_cst, targets.y[0])
-        self._layouts = lay_out(sample, targets, settings.categorical, self._draws, run)
+        self._layouts = lay_out(sample, targets, settings, self._draws, run)
 
     def best_splits(self, level: Level, weights: Weights, criterion: Criterion) -> Splits | None:
         """Return the best split of each node that has one worth making."""

@@ -8,7 +8,7 @@ from cartlite._growth.monotonic import clip_values
 from cartlite._growth.sample import Sample
 from cartlite._growth.settings import TIE
 from cartlite._growth.splits import SeenLevels, Splits
-from cartlite._segments import BLOCK, prefix_sums, ranges, slices, starts_of
+from cartlite._segments import BLOCK, prefix_sums, ranges, slices, slices_up_to, starts_of
 from cartlite._tree import NO_SPLIT, Tree, midpoint
 
 #: A difference below this share of what it is taken from is rounding error.
@@ -57,8 +57,8 @@ class History:
         number = np.empty_like(order)
         number[order] = turn
         offsets, sizes, n_rows, weight, impurity = (array[order] for array in recorded)
-        ends = np.add.accumulate([len(summary.weight) for summary in self._summaries]).tolist()
-        numbers = [number[a:b] for a, b in zip([0, *ends], ends, strict=False)]
+        ends = np.add.accumulate([len(summary.weight) for summary in self._summaries])
+        numbers = [number[batch] for batch in slices_up_to(ends)]
 
         arrays = {name: marker.repeat(len(order)) for name, marker in NO_SPLIT.items()}
         node, levels = number[:0], None
@@ -80,7 +80,7 @@ class History:
             n_node_samples=n_rows,
             weighted_n_node_samples=weight * self._sample.weight_scale,
             **arrays,
-            **_level_arrays(levels, node, len(order)),
+            **_subset_arrays(levels, node, len(order)),
         )
         shares = tree.value
         if monotonic_cst is not None:
@@ -118,8 +118,8 @@ class History:
         below, above = splits.below + 0.0, splits.above + 0.0  # the sum turns -0.0 into 0.0
         threshold = midpoint(below, above)
         is_finite = np.isfinite(threshold)
-        if splits.drawn is not None:
-            threshold[is_finite] = splits.drawn[is_finite]
+        if splits.random_threshold is not None:
+            threshold[is_finite] = splits.random_threshold[is_finite]
         below[~is_finite] = np.nan
         seen = np.concatenate(self._missing_seen) if self._missing_seen else np.zeros(1, bool)
         margin = 1 if self._sample.weight is None else 1 + TIE
@@ -141,10 +141,10 @@ class History:
         }
 
 
-def _level_arrays(
+def _subset_arrays(
     levels: SeenLevels | None, node: np.ndarray, n_nodes: int
 ) -> dict[str, np.ndarray]:
-    """Return the tree's lists of levels, given those of the splits at `node`."""
+    """Return the tree's lists of category levels, given those of the splits at `node`."""
     sizes, starts = np.zeros((2, n_nodes), np.intp)
     code, goes_left = np.zeros(0, np.intp), np.zeros(0, bool)
     if levels is not None:

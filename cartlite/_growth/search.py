@@ -94,7 +94,7 @@ class Search:
             beside[0],
             beside[1],
             np.zeros(len(won), bool) if tied.missing_left is None else tied.missing_left[won],
-            cuts.drawn_thresholds(hits),
+            cuts.random_thresholds(hits),
             cuts.seen_levels(hits),
         )
 

@@ -18,7 +18,7 @@ class SeenLevels(NamedTuple):
 class Splits(NamedTuple):
     """One split an entry. `below` and `above` are the values next to a threshold.
 
-    The threshold is their midpoint, unless it was `drawn` at random.
+    The threshold is their midpoint, unless there is a `random_threshold`.
     """
 
     node: np.ndarray
@@ -28,7 +28,7 @@ class Splits(NamedTuple):
     below: np.ndarray
     above: np.ndarray
     missing_left: np.ndarray
-    drawn: np.ndarray | None
+    random_threshold: np.ndarray | None
     levels: SeenLevels | None
 
     def take(self, indices: np.ndarray) -> "Splits":

@@ -61,7 +61,10 @@ def _run_fold(
     fold: tuple[np.ndarray, np.ndarray],
     label: str | None,
 ) -> tuple[np.ndarray, float]:
-    path = PruningPath(grow(fold[0]), risk)
+    try:
+        path = PruningPath(grow(fold[0]), risk)
+    except ValueError as error:
+        raise ValueError(f"The training rows of one fold can't be fitted: {error}") from error
     scores = scorer(path, alphas, fold[1])
     if label:
         print(

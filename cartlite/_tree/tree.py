@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from cartlite._columns import Matrix
-from cartlite._segments import prefix_sums, ranges
+from cartlite._segments import prefix_sums, ranges, slices_up_to
 from cartlite._tree.router import Read, Router
 from cartlite._tree.rule import Subsets
 
@@ -139,6 +139,12 @@ class Tree:
         """The code of the class that each node predicts, for each output."""
         return self.value.argmax(axis=2)
 
+    def lock(self) -> None:
+        """Make the arrays read-only, since what is cached from them would not follow an edit."""
+        for array in vars(self).values():
+            if isinstance(array, np.ndarray):
+                array.setflags(write=False)
+
     def left_levels(self, node: int) -> np.ndarray:
         """Return the levels that a subset split sends left, as positions in the column's levels."""
         own = slice(self.level_start[node], self.level_start[node + 1])
@@ -162,7 +168,7 @@ class Tree:
         splits = (self.children_left != LEAF).nonzero()[0]
         depth = self.depth.take(splits).astype(np.min_scalar_type(self.max_depth))
         ordered, ends = splits.take(depth.argsort(kind="stable")), np.bincount(depth).cumsum()
-        return [ordered[a:b] for a, b in zip([0, *ends], ends, strict=False)]
+        return [ordered[level] for level in slices_up_to(ends)]
 
     def subtree(self, stays_split: np.ndarray) -> "Tree":
         """Return the tree with only these splits, which must include their ancestors."""
@@ -251,6 +257,7 @@ class Tree:
         """Add to `out` the mean prediction when `target_features` take the values of each row of X.
 
         At a split on any other column, a row goes both ways, in the shares of the training weight.
+        This is the method of scikit-learn's ``Tree``.
         """
         grid = np.zeros((len(X), self.n_features))
         grid[:, target_features] = X

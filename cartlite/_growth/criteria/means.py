@@ -4,6 +4,8 @@ Their channel holds each row's weighted residual, scaled to whole numbers that s
 every node. One running sum then serves a whole level, and no node can disturb the next.
 """
 
+from typing import Any
+
 import numpy as np
 
 from cartlite._growth.criteria.base import TINY, Criterion, NarrowChannel, Summary
@@ -19,9 +21,17 @@ _CLASSES = np.arange(256)[:, None]
 _ABOVE_MINUS_ONE = -1 + 2.0**-53
 
 
-def _to_channel(level: Level, residual: np.ndarray, scale: np.ndarray) -> np.ndarray:
+def _to_channel(
+    level: Level, weights: Weights, residual: np.ndarray, scale: np.ndarray
+) -> np.ndarray:
     channel = np.rint(residual * level.spread(scale)).astype(np.int64)
-    channel[level.starts] -= level.sum(channel)
+    # One row absorbs the node's rounding error. On a very light row that would pass for a gain.
+    absorbing = level.starts
+    if weights.share is not None and weights.fractions is not None:
+        heaviest = level.spread(np.maximum.reduceat(weights.share, level.starts))
+        candidates = (weights.share == heaviest).nonzero()[0]
+        absorbing = candidates[candidates.searchsorted(level.starts)]
+    channel[absorbing] -= level.sum(channel)
     return channel
 
 
@@ -49,7 +59,7 @@ class _Residuals(Criterion):
         scale = FULL_SCALE / (level.sum(abs(weighted)) + TINY)
         if share is None:
             scale[level.sizes < 1 << _SPARE_BITS] /= 1 << _SPARE_BITS
-        self._mean, self._channel = guess + shift, _to_channel(level, weighted, scale)
+        self._mean, self._channel = guess + shift, _to_channel(level, weights, weighted, scale)
         if share is None:
             self._scale, self.narrow_channel = scale, NarrowChannel(self._channel, _SPARE_BITS)
         else:
@@ -96,7 +106,7 @@ class FewClassGini(SquaredError):
         if weights.share is None:
             shares, impurity = self._count(level, label, n_classes)
         else:
-            shares, impurity = self._weigh(level, weights.share, label, n_classes)
+            shares, impurity = self._weigh(level, weights, label, n_classes)
         self.summary = Summary(weights.total, impurity, [(_ALL, _CLASSES[:n_classes], shares)])
         self.risk = impurity * self._scale * self._scale / 2
         self._mean, self._channel = shares[1], self._channels[0]
@@ -117,9 +127,10 @@ class FewClassGini(SquaredError):
         return shares, np.add.reduce(shares - shares * shares)
 
     def _weigh(
-        self, level: Level, share: np.ndarray, label: np.ndarray, n_classes: int
+        self, level: Level, weights: Weights, label: np.ndarray, n_classes: int
     ) -> tuple[np.ndarray, ...]:
         """Set rounded channels, and return the class shares and the impurities."""
+        share: Any = weights.share
         in_class = [(label == code) * share for code in range(n_classes)]
         shares = np.array([level.sum(weight) for weight in in_class])
         shares /= shares.sum(axis=0)
@@ -131,7 +142,7 @@ class FewClassGini(SquaredError):
         self._scale, self._channels = 0.5 / (impurity + TINY), []
         for own, own_share, other_share in zip(in_class[1:], shares[1:], others[1:], strict=True):
             residual = own * level.spread(other_share) - (share - own) * level.spread(own_share)
-            self._channels.append(_to_channel(level, residual, self._scale * FULL_SCALE))
+            self._channels.append(_to_channel(level, weights, residual, self._scale * FULL_SCALE))
         return shares, impurity
 
     def _squares(self, cuts: Cuts) -> np.ndarray:

@@ -11,11 +11,20 @@ import numpy as np
 from cartlite._growth.cuts import Contenders, Cuts
 from cartlite._growth.layouts.base import Lanes
 from cartlite._growth.layouts.bins import MOST_COLUMNS, BinSums, BinTable
-from cartlite._growth.layouts.ranks import mid_ranks, missing_rank, rank_dtype, sorted_runs
+from cartlite._growth.layouts.ranks import (
+    mid_ranks,
+    missing_rank,
+    rank_dtype,
+    sort_rows,
+    sorted_runs,
+)
 from cartlite._growth.layouts.root import Root
 from cartlite._growth.search import Search
 from cartlite._growth.splits import Splits
 from cartlite._segments import BLOCK, sizes_of, slices, starts_of
+
+#: Up to this many values, comparing a column with each of them is quicker than sorting it.
+_MOST_COMPARED = 32
 
 
 class _Lane(NamedTuple):
@@ -48,8 +57,12 @@ def _bin_columns(root: Root, most_bins: int, columns: np.ndarray, x: np.ndarray)
     values, units = ordered.take(starts), sizes_of(starts, x.size)
     first, last = starts_of(n_bins), n_bins.cumsum() - 1
     bins = np.zeros(x.shape, np.uint8)
-    for nth in range(n_bins[n_bins <= most_bins].max(initial=1) - 1):
+    for nth in range(n_bins[n_bins <= _MOST_COMPARED].max(initial=1) - 1):
         bins += (x > values.take(np.minimum(first + nth, last))[:, None]).view(np.uint8)
+    for at in ((n_bins > _MOST_COMPARED) & (n_bins <= most_bins)).nonzero()[0]:
+        bins[at, sort_rows(x[at, None], root.has_missing)[0]] = np.arange(n_bins[at]).repeat(
+            units[first[at] : last[at] + 1]
+        )
     if root.units is not None:
         units[:] = 0
         for own_bins, own_first in zip(bins, first, strict=True):

@@ -14,27 +14,34 @@ from cartlite._growth.layouts.root import Root
 from cartlite._growth.layouts.sorted import SortedColumns
 from cartlite._growth.layouts.sparse import sparse_layouts
 from cartlite._growth.sample import Sample
+from cartlite._growth.settings import Settings
 from cartlite._threads import Runner
 
 #: A layout costs some array calls at every level, which fewer cells than this do not earn back.
 _LEAST_CELLS = 60_000
-#: Every node pays for every bin, times the classes. These are the limits for one column.
-_MOST_BINS, _MOST_LEVELS, _MOST_CLASS_BINS = 32, 128, 1024
+#: Every node pays for every bin of every class. A column is worth this many for each row that a
+#: leaf holds, and trees of classes have leaves of several rows even if nothing limits them.
+_BINS_PER_LEAF_ROW, _LEAF_ROWS_OF_CLASSES = 32, 8
+_MOST_BINS = 255
+#: Without bins, a level costs this much more than a value does.
+_COST_OF_LEVELS = 4
 _MOST_NON_ZEROS = 0.15
 _GLIMPSE_ROWS = 192
 
 
 def lay_out(
-    sample: Sample, targets: Targets, categorical: np.ndarray, draws: Draws | None, run: Runner
+    sample: Sample, targets: Targets, settings: Settings, draws: Draws | None, run: Runner
 ) -> list[Layout]:
     """Return the layouts of all the columns at the root."""
     root = Root(sample, int(targets.n_classes.max()), run)
-    may_bin = targets.additive and draws is None
+    categorical, most_bins = settings.categorical, 0
+    if targets.additive and draws is None:
+        most_bins = _affordable_bins(root, targets, settings)
     numeric = np.arange(sample.X.shape[1])
     layouts: list[Layout] = []
     if len(categorical):
         numeric = np.delete(numeric, categorical)
-        layouts += _of_categories(root, categorical, targets, draws, may_bin)
+        layouts += _of_categories(root, categorical, targets, draws, most_bins)
     if not isinstance(sample.X, np.ndarray):
         return sparse_layouts(root, numeric, draws)
     if draws is not None:
@@ -42,9 +49,20 @@ def lay_out(
             return [*layouts, *sparse_layouts(root, numeric, draws)]
         return [DrawnColumns(root, draws)]
     if len(root.rows) >= 2 * _GLIMPSE_ROWS and len(_if_enough(root, numeric)):
-        special, numeric = _of_special_columns(root, numeric, may_bin)
+        special, numeric = _of_special_columns(root, numeric, most_bins)
         layouts += special
     return [SortedColumns(root, numeric, targets.additive), *layouts] if len(numeric) else layouts
+
+
+def _affordable_bins(root: Root, targets: Targets, settings: Settings) -> int:
+    """Return up to how many values a column is quicker in bins than sorted."""
+    most_leaves = min(settings.max_leaf_nodes or 2**40, 2 ** min(settings.max_depth or 40, 40))
+    leaf_rows = max(
+        len(root.rows) // most_leaves,
+        settings.min_samples_leaf,
+        1 if targets.is_regression else _LEAF_ROWS_OF_CLASSES,
+    )
+    return min(_BINS_PER_LEAF_ROW * leaf_rows // root.n_classes, _MOST_BINS)
 
 
 def _if_enough(root: Root, columns: np.ndarray, least_cells: int = _LEAST_CELLS) -> np.ndarray:
@@ -52,10 +70,10 @@ def _if_enough(root: Root, columns: np.ndarray, least_cells: int = _LEAST_CELLS)
 
 
 def _of_categories(
-    root: Root, columns: np.ndarray, targets: Targets, draws: Draws | None, may_bin: bool
+    root: Root, columns: np.ndarray, targets: Targets, draws: Draws | None, most_bins: int
 ) -> list[Layout]:
     n_codes = np.array([np.fmax.reduce(root.X[:, column], initial=0) + 1 for column in columns])
-    is_binned = may_bin & (n_codes <= min(_MOST_LEVELS, _MOST_CLASS_BINS // root.n_classes))
+    is_binned = n_codes <= _COST_OF_LEVELS * most_bins
     layouts: list[Layout] = []
     if is_binned.any():
         layouts.append(BinnedCategories(root, columns[is_binned], n_codes[is_binned], targets))
@@ -67,13 +85,12 @@ def _of_categories(
 
 
 def _of_special_columns(
-    root: Root, columns: np.ndarray, may_bin: bool
+    root: Root, columns: np.ndarray, most_bins: int
 ) -> tuple[list[Layout], np.ndarray]:
     """Lay out the columns that look 0/1, sparse or few-valued in a few rows, and list the rest."""
     glimpse = np.sort(root.X[root.rows[:: len(root.rows) // _GLIMPSE_ROWS]].T)
     is_left = np.zeros(len(glimpse), bool)
     is_left[columns] = True
-    most_bins = min(_MOST_BINS, _MOST_CLASS_BINS // 4 // root.n_classes) * may_bin
 
     is_flag = ((glimpse == 0) | (glimpse == 1)).all(axis=1) & (most_bins >= 2)
     flags, taken = flag_layouts(root, _if_enough(root, (is_left & is_flag).nonzero()[0]))
@@ -84,7 +101,9 @@ def _of_special_columns(
     mostly_zero = sparse_layouts(root, taken, None)
     is_left[taken] = False
 
-    is_few = np.count_nonzero(glimpse[:, 1:] > glimpse[:, :-1], axis=1) < most_bins
+    is_few = np.count_nonzero(glimpse[:, 1:] > glimpse[:, :-1], axis=1) < min(
+        most_bins, 0.75 * _GLIMPSE_ROWS
+    )
     few_valued = _if_enough(root, (is_left & is_few).nonzero()[0])
     histograms, taken = histogram_layouts(root, few_valued, most_bins)
     is_left[taken] = False

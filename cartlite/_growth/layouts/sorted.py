@@ -12,7 +12,7 @@ from cartlite._growth.layouts.tiles import EqualValues, RankedTile, Span, Unrank
 from cartlite._growth.level import Level, Move
 from cartlite._growth.search import Search
 from cartlite._growth.splits import Splits
-from cartlite._segments import BLOCK, batches, slices
+from cartlite._segments import BLOCK, batches, slices, slices_up_to
 
 #: Values are nearly distinct if no more than this share of any column repeats another.
 _MOST_REPEATS = 0.05
@@ -85,8 +85,7 @@ class SortedColumns:
     def _whole_columns(self, n_lanes: int) -> list[slice]:
         """Group about this many lanes at a time, keeping twins together."""
         ends = np.append(~self._lanes.missing_left[1:], True).nonzero()[0] + 1
-        stops = [int(ends[group.stop - 1]) for group in batches(ends, n_lanes)]
-        return [slice(a, b) for a, b in zip([0, *stops], stops, strict=False)]
+        return slices_up_to(ends[[group.stop - 1 for group in batches(ends, n_lanes)]])
 
     def _search(self, search: Search, nodes: slice | Span, lanes: slice) -> Splits | None:
         span = Span(search.level, nodes) if isinstance(nodes, slice) else nodes

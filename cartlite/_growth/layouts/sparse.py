@@ -236,5 +236,5 @@ class _SparseCuts(Cuts):
         rows = self.level.rows.take(self._positions.take(entries))
         return np.where(entries == _ZERO, 0, self.level.sample.cells.at(rows, column))
 
-    def drawn_thresholds(self, hits: np.ndarray) -> np.ndarray | None:
+    def random_thresholds(self, hits: np.ndarray) -> np.ndarray | None:
         return None if self._drawn is None else self._drawn.take(hits)

@@ -105,7 +105,7 @@ def random_subsets(search: Search, runs: Runs, draws: Draws) -> Splits | None:
     cuts = _OrderedWalk(search, runs, uniform(mix(hashes.repeat(runs.counts), nth)))
     cuts.keep_steps((uniform(hashes) * (runs.counts - 1)).astype(np.intp))
     splits = search.best(cuts)
-    return splits and splits._replace(drawn=splits.below)
+    return splits and splits._replace(random_threshold=splits.below)
 
 
 class _Walk(Cuts):
