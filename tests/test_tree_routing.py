@@ -38,10 +38,11 @@ def test_any_storage_reaches_the_same_leaves(rows, columns):
 @pytest.mark.parametrize("form", [np.asarray, np.asfortranarray, sparse.csr_array])
 def test_blocks_and_threads_keep_the_order_of_rows(form):
     rng = np.random.default_rng(0)
-    X = mostly_zero(rng, 200, 520)
+    X = mostly_zero(rng, 200, 520 if form is sparse.csr_array else 20)
     model = CARTRegressor(n_jobs=2).fit(X, rng.normal(size=200))
-    drawn = rng.integers(0, 200, 17_000)
-    np.testing.assert_array_equal(model.apply(form(X[drawn])), model.apply(X)[drawn])
+    drawn = rng.integers(0, 200, 70_000)
+    many = form(X)[drawn] if form is sparse.csr_array else form(X[drawn])
+    np.testing.assert_array_equal(model.apply(many), model.apply(X)[drawn])
 
 
 def test_a_tree_of_one_leaf_takes_a_wide_sparse_matrix():
@@ -73,3 +74,13 @@ def test_a_tree_can_t_be_edited_behind_its_predictions():
     tree = CARTRegressor().fit([[0], [1]], [0, 1]).tree_
     with pytest.raises(ValueError, match="read-only"):
         tree.children_left[0] = -1
+
+
+def test_float32_rows_next_to_a_threshold_compare_as_their_float64_values():
+    rng = np.random.default_rng(0)
+    X = np.r_[rng.normal(size=200), -1e300, 1e300, 1e-300][:, None]
+    model = CARTRegressor().fit(X, rng.normal(size=len(X)))
+    nearest = model.tree_.threshold.clip(-3e38, 3e38).astype(np.float32)
+    rows = np.r_[nearest, np.nextafter(nearest, 9), np.nextafter(nearest, -9)]
+    rows = np.append(rows, np.float32([np.inf, -np.inf]))[:, None]
+    assert model.apply(rows).tolist() == [leaf_of(model.tree_, row) for row in rows.astype(float)]

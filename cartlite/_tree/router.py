@@ -15,10 +15,11 @@ from cartlite._tree.trails import Trails
 
 #: Up to this many rows, a step costs less in plain Python than in array calls.
 _FEW_ROWS = 20
-_BLOCK_ROWS = 1 << 14
+_BLOCK_ROWS = 1 << 16
 _COPIED_CELLS = 1 << 20
 #: A sparse matrix of up to this many columns is walked as dense blocks.
 _NARROW = 512
+_FLOAT32 = np.dtype(np.float32)
 
 Read: TypeAlias = Callable[[np.ndarray], np.ndarray]
 
@@ -80,11 +81,20 @@ class Router:
         found = np.empty((n_rows, *like.shape[1:]), like.dtype)
 
         def fill(block: slice) -> None:
-            found[block] = read(walk(X, block))
+            leaves = walk(X, block)
+            for part in slices(len(leaves), _COPIED_CELLS // found[0:1].size):
+                found[block][part] = read(leaves[part])
 
         with threads(n_jobs) as run:
             run(fill, slices(n_rows, step))
         return found
+
+    @cached_property
+    def _threshold32(self) -> np.ndarray:
+        """The thresholds rounded down, which float32 values compare with alike, but sooner."""
+        with np.errstate(over="ignore"):
+            nearest = self._threshold.astype(np.float32)
+            return np.where(nearest > self._threshold, np.nextafter(nearest, -np.inf), nearest)
 
     @cached_property
     def _trails(self) -> Trails:
@@ -111,7 +121,7 @@ class Router:
         # Looking for gaps beforehand pays unless the table is far wider than the tree is deep.
         gaps = X.shape[1] > 16 * sum(self._strides) or np.isnan(X[block].min())
         walking = np.arange(len(leaves))
-        base = (walking + block.start) * cells.row_step
+        base = np.arange(block.start * cells.row_step, block.stop * cells.row_step, cells.row_step)
         slot = np.zeros(len(leaves), np.intp)
         for stride in self._strides:
             for _ in range(stride):
@@ -121,8 +131,9 @@ class Router:
                 address += base
                 slot = self._step(slot, cells.read(address), gaps)
             leaves[walking] = slot
-            keep = self._is_split.take(slot).nonzero()[0]
-            slot, walking, base = slot.take(keep), walking.take(keep), base.take(keep)
+            keep = self._is_split.take(slot, mode="wrap").nonzero()[0]
+            slot, walking = slot.take(keep, mode="wrap"), walking.take(keep, mode="wrap")
+            base = base.take(keep, mode="wrap")
             if len(keep) <= _FEW_ROWS:
                 break
         leaves >>= 1
@@ -135,7 +146,8 @@ class Router:
         return self._step(2 * nodes, x, True) >> 1
 
     def _step(self, slot: np.ndarray, x: np.ndarray, gaps: bool) -> np.ndarray:
-        threshold = self._threshold.take(slot, mode="wrap")
+        thresholds = self._threshold32 if x.dtype is _FLOAT32 else self._threshold
+        threshold = thresholds.take(slot, mode="wrap")
         right = goes_right(x, threshold, self._missing_right.take(slot) if gaps else None)
         if self._subsets is not None:
             at = np.isnan(threshold).nonzero()[0]
