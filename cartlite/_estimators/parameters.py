@@ -135,11 +135,9 @@ def count_features(max_features: Any, n_features: int) -> int:
 
 
 def _count_rows(amount: Any, n_rows: int) -> int:
-    return (
-        min(int(amount), n_rows + 1)
-        if isinstance(amount, int | Integral)
-        else math.ceil(amount * n_rows)
-    )
+    if isinstance(amount, Integral):
+        return min(int(amount), n_rows + 1)
+    return math.ceil(amount * n_rows)
 
 
 def resolve(

@@ -29,11 +29,11 @@ class TreeByTreeScorer:
         X, y = _take_rows(self._X, test), _take_rows(self._y, test)
         if data.sample_weight is not None and self._is_weighted:
             options["sample_weight"] = data.sample_weight[test]
-        _, firsts, same_tree = np.unique(path.n_leaves(alphas), True, True)
+        sizes = path.n_leaves(alphas)
+        _, firsts, same_tree = np.unique(sizes, return_index=True, return_inverse=True)
         models = (self._plain._pruned(path, alphas[at], data.schema, data.classes) for at in firsts)
-        return np.array([float(self._scorer(model, X, y, **options)) for model in models])[
-            same_tree
-        ]
+        scores = [float(self._scorer(model, X, y, **options)) for model in models]
+        return np.take(scores, same_tree)
 
 
 def _collected(table: Any) -> Any:

@@ -69,6 +69,5 @@ class TrainingSet:
     def grow_on(self, model: Any, rows: np.ndarray) -> Tree:
         """Grow a model's tree on some of the rows."""
         weight = None if self.sample_weight is None else self.sample_weight[rows]
-        return replace(self, X=self.X[rows], y=self.y.take(rows, 1), sample_weight=weight).grow(
-            model
-        )
+        part = replace(self, X=self.X[rows], y=self.y.take(rows, 1), sample_weight=weight)
+        return part.grow(model)

@@ -127,10 +127,8 @@ class Cuts(ABC):
             return np.multiply(head, rest, dtype=np.float64)
         fractions, totals = self.weights.fractions
         in_head = self.head_sums(fractions, totals)
-        in_rest = self.spread(totals) - in_head
-        return (head + in_head * FRACTION).clip(FRACTION) * (rest + in_rest * FRACTION).clip(
-            FRACTION
-        )
+        head = np.maximum(head + in_head * FRACTION, FRACTION)
+        return head * np.maximum(rest + (self.spread(totals) - in_head) * FRACTION, FRACTION)
 
     def class_sums(self, label: np.ndarray, totals: np.ndarray) -> np.ndarray:
         """Return the weight of each class in each head, given that of each class in each node."""

@@ -53,9 +53,9 @@ def divide(level: Level, splits: Splits) -> Division:
     sizes = sizes_of(starts, len(origin))
     offsets = np.concatenate((level.offsets, level.offsets + sizes[: len(level.sizes)]))
     children = Level(level.sample, level.rows.take(origin, mode="wrap"), sizes, offsets, starts)
-    return Division(
-        children, origin if inside is None else inside.nonzero()[0][origin], missing_seen
-    )
+    if inside is not None:
+        origin = inside.nonzero()[0][origin]
+    return Division(children, origin, missing_seen)
 
 
 def _route(level: Level, splits: Splits) -> tuple[np.ndarray, np.ndarray | None]:

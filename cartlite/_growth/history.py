@@ -122,7 +122,7 @@ class History:
             threshold[is_finite] = splits.random_threshold[is_finite]
         below[~is_finite] = np.nan
         seen = np.concatenate(self._missing_seen) if self._missing_seen else np.zeros(1, bool)
-        margin = 1 if self._sample.weight is None else 1 + TIE
+        heavier_left = weight[left] > weight[right] * (1 + TIE)
         risk = weight * impurity
         gain = risk[node] - risk[left] - risk[right]
         gain[gain <= _ROUNDING * risk[node]] = 0
@@ -133,9 +133,7 @@ class History:
             "threshold": threshold,
             "below": below,
             "above": above,
-            "missing_go_to_left": np.where(
-                seen, splits.missing_left, weight[left] > weight[right] * margin
-            ),
+            "missing_go_to_left": np.where(seen, splits.missing_left, heavier_left),
             "missing_seen": seen,
             "gain": gain / (risk[0] or 1),
         }

@@ -57,12 +57,9 @@ def _shuffled(
         )
     labels = None if labels is None else labels[rows]
     stratify = labels is not None and np.bincount(labels).max() >= n_folds
-    if groups is None:
-        splitter = StratifiedKFold if stratify else KFold
-    else:
-        splitter, groups = (
-            StratifiedGroupKFold if stratify else GroupKFold,
-            np.asarray(groups)[rows],
-        )
+    splitter = StratifiedKFold if stratify else KFold
+    if groups is not None:
+        splitter = StratifiedGroupKFold if stratify else GroupKFold
+        groups = np.asarray(groups)[rows]
     splits = splitter(n_folds, shuffle=True, random_state=random_state).split(rows, labels, groups)
     return [(rows[train], rows[test]) for train, test in splits]

@@ -46,10 +46,8 @@ class Trails:
             entry = (self._keys.take(found, mode="clip") == key).nonzero()[0]
             found = found.take(entry)
             sizes = self._sizes.take(found)
-            node, entry = (
-                self._splits.take(ranges(self._starts.take(found), sizes)),
-                entry.repeat(sizes),
-            )
+            node = self._splits.take(ranges(self._starts.take(found), sizes))
+            entry = entry.repeat(sizes)
             child = self._step(node, x.take(entry))
             strays = child != self._zero_child.take(node)
             node, child, stray = node[strays], child[strays], row.take(entry[strays])

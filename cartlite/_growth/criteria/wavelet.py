@@ -50,16 +50,12 @@ def find_medians(
     node, place, number, low, high = _gather_heads(rows, sequences, hits)
     start, end = rows.level.starts.take(node), rows.level.ends.take(node)
 
-    def both_sides(in_head: np.ndarray, before: np.ndarray) -> np.ndarray:
-        return np.array([in_head, before.take(end) - before.take(start) - in_head])
+    def both_sides(values: np.ndarray, before: np.ndarray) -> list[np.ndarray]:
+        in_head = _between(values, low, high)
+        return [in_head, before.take(end) - before.take(start) - in_head]
 
     units, moment = rows.units.take(place), rows.moment.take(place)
-    whole = np.array(
-        [
-            both_sides(_between(units, low, high), rows.units_before),
-            both_sides(_between(moment, low, high), rows.moment_before),
-        ]
-    )
+    whole = np.array([both_sides(units, rows.units_before), both_sides(moment, rows.moment_before)])
     # The rest is its node less the head, so both sides follow the head's entries. `wanted` is the
     # weight still to pass, counted for the rest from the start of the level.
     wanted = half_of(whole[0])

@@ -44,9 +44,8 @@ class DrawnColumns:
     def _search(self, search: Search, nodes: slice) -> Splits | None:
         span = Span(search.level, nodes)
         order = self._draws.column_order(span.nodes)
-        drawn = np.sort(
-            order.argpartition(self._draws.max_features - 1)[:, : self._draws.max_features]
-        ).T
+        count = self._draws.max_features
+        drawn = np.sort(order.argpartition(count - 1)[:, :count]).T
         varies = np.zeros(len(order), bool)
         groups = slices(len(drawn), BLOCK // len(span.node))
         found = [self._best(search, span, drawn[group], varies) for group in groups]
@@ -62,9 +61,8 @@ class DrawnColumns:
         rows, length = search.level.rows[span.positions], len(span.node)
         firsts = (column * self._ranks.shape[1]).repeat(span.sizes, 1)
         position_bits, key_bits = length.bit_length(), (2 * self._ranks.shape[1]).bit_length()
-        keys = np.left_shift(
-            self._keys.take(firsts + rows, mode="wrap"), position_bits, dtype=np.int64
-        )
+        # One sort of node, key and position, packed in that order, sorts every node.
+        keys = self._keys.take(firsts + rows, mode="wrap").astype(np.int64) << position_bits
         keys += ((span.node - span.nodes[0]) << (key_bits + position_bits)) + np.arange(length)
         keys.sort()
         positions = keys & ((1 << position_bits) - 1)
@@ -85,10 +83,8 @@ class DrawnColumns:
         order = order[stuck]
         for group in slices(len(self._ranks), BLOCK // len(rows)):
             ranks = self._ranks[group].take(rows, 1)
-            constant = np.minimum.reduceat(ranks, starts, 1) == np.maximum.reduceat(
-                ranks, starts, 1
-            )
-            order[:, group][constant.T] = np.iinfo(order.dtype).max
+            least, most = (end.reduceat(ranks, starts, 1) for end in (np.minimum, np.maximum))
+            order[:, group][(least == most).T] = np.iinfo(order.dtype).max
         column[stuck] = order.argmin(axis=1)
 
     def moves(self, move: Move) -> list[Callable[[], None]]:

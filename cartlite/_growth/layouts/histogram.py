@@ -49,31 +49,30 @@ def histogram_layouts(
 
 
 def _bin_columns(root: Root, most_bins: int, columns: np.ndarray, x: np.ndarray) -> list[_Lane]:
+    """Return a lane for each column that has few values. `x` has a row for each, and is spent."""
     if root.has_missing:
         np.fmin(x, np.inf, out=x)
     ordered = np.sort(x)
     starts = sorted_runs(ordered)
+    values, sizes = ordered.take(starts), sizes_of(starts, x.size)
     n_bins = np.bincount(starts // x.shape[1])
-    values, units = ordered.take(starts), sizes_of(starts, x.size)
-    first, last = starts_of(n_bins), n_bins.cumsum() - 1
+    first, ends = starts_of(n_bins), n_bins.cumsum()
     bins = np.zeros(x.shape, np.uint8)
     for nth in range(n_bins[n_bins <= _MOST_COMPARED].max(initial=1) - 1):
-        bins += (x > values.take(np.minimum(first + nth, last))[:, None]).view(np.uint8)
-    for at in ((n_bins > _MOST_COMPARED) & (n_bins <= most_bins)).nonzero()[0]:
-        bins[at, sort_rows(x[at, None], root.has_missing)[0]] = np.arange(n_bins[at]).repeat(
-            units[first[at] : last[at] + 1]
-        )
-    if root.units is not None:
-        units[:] = 0
-        for own_bins, own_first in zip(bins, first, strict=True):
-            np.add.at(units[own_first:], own_bins.astype(np.intp), root.units)
+        bins += (x > values.take(np.minimum(first + nth, ends - 1))[:, None]).view(np.uint8)
     values[values == np.inf] = np.nan
-    return [
-        _Lane(
-            columns[at], bins[at], values[first[at] : last[at] + 1], units[first[at] : last[at] + 1]
-        )
-        for at in (n_bins <= most_bins).nonzero()[0]
-    ]
+    lanes = []
+    for at in (n_bins <= most_bins).nonzero()[0]:
+        own = slice(first[at], ends[at])
+        units = sizes[own]
+        if n_bins[at] > _MOST_COMPARED:
+            order, _ = sort_rows(x[at, None], root.has_missing)
+            bins[at, order] = np.arange(n_bins[at]).repeat(units)
+        if root.units is not None:
+            units = np.zeros_like(units)
+            np.add.at(units, bins[at].astype(np.intp), root.units)
+        lanes.append(_Lane(columns[at], bins[at], values[own], units))
+    return lanes
 
 
 def _with_twin(lane: _Lane) -> list[_Lane]:
@@ -138,9 +137,8 @@ class _BinCuts(Cuts):
         histogram = self._rows.sums(channel)
         if totals is None:
             return histogram.cumsum(out=histogram.reshape(-1)).take(self._cells)
-        return self._less_totals(histogram, totals[self._span]).take(self._cells) + self.spread(
-            totals
-        )
+        less_totals = self._less_totals(histogram, totals[self._span])
+        return less_totals.take(self._cells) + self.spread(totals)
 
     def class_sums(self, label: np.ndarray, totals: np.ndarray) -> np.ndarray:
         histogram = self._rows.class_sums(label, len(totals), self.weights.units)

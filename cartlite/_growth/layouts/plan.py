@@ -23,7 +23,7 @@ _LEAST_CELLS = 60_000
 #: leaf holds, and trees of classes have leaves of several rows even if nothing limits them.
 _BINS_PER_LEAF_ROW, _LEAF_ROWS_OF_CLASSES = 32, 8
 _MOST_BINS = 255
-#: Without bins, a level costs this much more than a value does.
+#: Categories are dearer without bins than numbers are, so they may have this many times more.
 _COST_OF_LEVELS = 4
 _MOST_NON_ZEROS = 0.15
 _GLIMPSE_ROWS = 192
@@ -101,9 +101,8 @@ def _of_special_columns(
     mostly_zero = sparse_layouts(root, taken, None)
     is_left[taken] = False
 
-    is_few = np.count_nonzero(glimpse[:, 1:] > glimpse[:, :-1], axis=1) < min(
-        most_bins, 0.75 * _GLIMPSE_ROWS
-    )
+    n_steps = np.count_nonzero(glimpse[:, 1:] > glimpse[:, :-1], axis=1)
+    is_few = n_steps < min(most_bins, 0.75 * _GLIMPSE_ROWS)  # a glimpse must show repeats
     few_valued = _if_enough(root, (is_left & is_few).nonzero()[0])
     histograms, taken = histogram_layouts(root, few_valued, most_bins)
     is_left[taken] = False

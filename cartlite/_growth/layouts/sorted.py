@@ -93,10 +93,9 @@ class SortedColumns:
         if self._ranks_move:
             ranks = self._ranks[lanes, span.positions]
         else:
+            tile = UnrankedTile(search, span, positions, column, self._ranks[lanes])
             try:
-                return search.best(
-                    UnrankedTile(search, span, positions, column, self._ranks[lanes])
-                )
+                return search.best(tile)
             except EqualValues:
                 self._retried += positions.size
                 ranks = self._ranks_beside(search.level, lanes, span.positions)

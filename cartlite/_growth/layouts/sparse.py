@@ -211,9 +211,8 @@ class _SparseCuts(Cuts):
             own, own_half = segment.take(at), half.take(at)
             other = (own + 1 - 2 * (own_half & 1)).clip(0, len(segments.node) - 1)
             node, size = segments.node.take(own), segments.sizes.take(other)
-            meets = (segments.node.take(other) == node) & (
-                segments.lane.take(other) == own_half ^ 1
-            )
+            meets = segments.node.take(other) == node
+            meets &= segments.lane.take(other) == own_half ^ 1
             meets &= size == self.n_rest.take(hits.take(at))
             outside[at] = np.where(meets, segments.starts.take(other) + size - 1, _ZERO)
         swap = (half & 1) * (outside - inside)
