@@ -29,9 +29,9 @@ class LeafBudget:
         floor = self._strongest[0] if len(self._strongest) == self._n_splits else 0
         return path >= floor * (1 - 10 * TIE)
 
-    def descend(self, node: np.ndarray, is_open: np.ndarray) -> None:
+    def descend(self, node: np.ndarray, opened: np.ndarray) -> None:
         """Hand the paths of the split nodes down to their open children."""
-        self._weakest = np.tile(self._weakest.take(node), 2)[is_open]
+        self._weakest = np.tile(self._weakest.take(node), 2)[opened]
 
     def first_splits(self, tree: Tree) -> Tree:
         """Return the subtree that best-first growth makes, taking equal gains from the left."""

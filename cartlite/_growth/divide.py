@@ -27,13 +27,13 @@ class Division(NamedTuple):
     origin: np.ndarray
     missing_seen: np.ndarray | None
 
-    def move(self, before: Level, stays: np.ndarray) -> Move:
+    def move(self, before: Level, staying: np.ndarray) -> Move:
         """Return the move from the divided level to the positions of `children` that stay."""
-        origin, starts = self.origin[stays], self.children.starts
+        origin, starts = self.origin[staying], self.children.starts
         position = np.empty(len(before.rows), np.int32)
         position.fill(-1)
         position[origin] = np.arange(len(origin), dtype=np.int32)
-        n_left = np.count_nonzero(stays[: starts[len(starts) // 2]])
+        n_left = staying.searchsorted(starts[len(starts) // 2])
         return Move(position, int(n_left), len(origin))
 
 
@@ -43,8 +43,8 @@ def divide(level: Level, splits: Splits) -> Division:
     if len(splits.node) < len(level.sizes):
         is_split = np.zeros(len(level.sizes), bool)
         is_split[splits.node] = True
-        inside = level.spread(is_split)
-        level = level.select(is_split, inside)
+        inside = level.spread(is_split).nonzero()[0]
+        level = level.select(splits.node, inside)
     right, missing_seen = _route(level, splits)
     lefts, rights = (~right).nonzero()[0], right.nonzero()[0]
     origin = np.concatenate((lefts, rights))
@@ -54,7 +54,7 @@ def divide(level: Level, splits: Splits) -> Division:
     offsets = np.concatenate((level.offsets, level.offsets + sizes[: len(level.sizes)]))
     children = Level(level.sample, level.rows.take(origin, mode="wrap"), sizes, offsets, starts)
     if inside is not None:
-        origin = inside.nonzero()[0][origin]
+        origin = inside[origin]
     return Division(children, origin, missing_seen)
 
 

@@ -70,7 +70,7 @@ class Draws:
         """Return the hash from which each node draws its cut in the column beside it."""
         return mix(self._keys.take(node) ^ _CUT, column)
 
-    def descend(self, node: np.ndarray, is_open: np.ndarray) -> None:
+    def descend(self, node: np.ndarray, opened: np.ndarray) -> None:
         """Derive the keys of the open children from those of the nodes that were split."""
         keys = self._keys.take(node)
-        self._keys = np.concatenate((mix(keys, _LEFT), mix(keys, _RIGHT)))[is_open]
+        self._keys = np.concatenate((mix(keys, _LEFT), mix(keys, _RIGHT)))[opened]

@@ -56,11 +56,12 @@ def _grow_levels(level: Level, splitter: "_Splitter", history: History, settings
         children, depth = division.children, depth + 1
         is_open = may_split(children, depth, settings)
         stays = children.spread(is_open)
-        history.add_leaves(children, ~is_open, ~stays)
-        if not np.count_nonzero(is_open):
+        history.add_leaves(children, (~is_open).nonzero()[0], (~stays).nonzero()[0])
+        opened, staying = is_open.nonzero()[0], stays.nonzero()[0]
+        if not len(opened):
             return
-        splitter.descend(splits, children, is_open, division.move(level, stays))
-        level = children.select(is_open, stays)
+        splitter.descend(splits, children, opened, division.move(level, staying))
+        level = children.select(opened, staying)
 
 
 class _Splitter:
@@ -99,13 +100,13 @@ class _Splitter:
         splits = splits.with_missing_apart()
         return worthwhile(splits, level, criterion, self.targets, self._settings, self._budget)
 
-    def descend(self, splits: Splits, children: Level, is_open: np.ndarray, move: Move) -> None:
-        """Carry everything from the split nodes to their open children."""
+    def descend(self, splits: Splits, children: Level, opened: np.ndarray, move: Move) -> None:
+        """Carry everything from the split nodes to the children that were `opened`."""
         self._run(call, [task for layout in self._layouts for task in layout.moves(move)])
         if self._draws is not None:
-            self._draws.descend(splits.node, is_open)
+            self._draws.descend(splits.node, opened)
         if self._budget is not None:
-            self._budget.descend(splits.node, is_open)
+            self._budget.descend(splits.node, opened)
         if self._monotonic is not None:
             values = self.targets.predictions(children)
-            self._monotonic.descend(splits.node, splits.column, values, is_open)
+            self._monotonic.descend(splits.node, splits.column, values, opened)

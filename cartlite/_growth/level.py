@@ -69,7 +69,7 @@ class Level:
         return rank[rows[self.starts]] != rank[rows[self.ends - 1]]
 
     def select(self, nodes: np.ndarray, positions: np.ndarray) -> "Level":
-        """Return some nodes as a level, given their mask and that of their positions."""
+        """Return some nodes as a level, given their indices and their positions."""
         return Level(self.sample, self.rows[positions], self.sizes[nodes], self.offsets[nodes])
 
 

@@ -43,11 +43,11 @@ class Monotonic:
         return barred & (sign != 0)
 
     def descend(
-        self, node: np.ndarray, column: np.ndarray, values: np.ndarray, is_open: np.ndarray
+        self, node: np.ndarray, column: np.ndarray, values: np.ndarray, opened: np.ndarray
     ) -> None:
         """Hand the bounds of the split nodes down to their open children, which have `values`."""
         bounds = _child_bounds(self._bounds[:, node], self._signs.take(column), values)
-        self._bounds = bounds[:, is_open]
+        self._bounds = bounds[:, opened]
 
 
 def clip_values(tree: Tree, signs: np.ndarray) -> None:

@@ -12,6 +12,8 @@ from cartlite._growth.settings import TIE, Settings
 from cartlite._growth.splits import Splits
 from cartlite._growth.ties import TieRule
 
+_OUT_OF_REACH = 1e300
+
 
 class Search:
     """The search in the nodes of one level. Layouts hand it their cuts, a batch at a time."""
@@ -65,12 +67,13 @@ class Search:
         if barred is not None:
             _zero_where(gain, barred)
         best = cuts.node_maxima(gain)
-        floor = best - self.tolerance[cuts.nodes]
+        floor = near_best = best - self.tolerance[cuts.nodes]
         if self._to_match is not None:
-            trails = best < self._to_match[cuts.nodes]
+            to_match = self._to_match[cuts.nodes]
+            trails = best < to_match
             if np.count_nonzero(trails) == len(trails):
                 return None
-            floor[trails] = np.inf
+            floor = floor + trails * _OUT_OF_REACH
         hits = (gain >= floor.repeat(cuts.sizes)).ravel().nonzero()[0]
         if barred is not None:
             hits = hits[~barred.take(hits if barred.size == gain.size else hits % barred.size)]
@@ -80,7 +83,7 @@ class Search:
         tied = cuts.contenders(hits)
         if self._to_match is not None:
             # Threads may miss each other's updates, which only costs work that `merge` discards.
-            self._to_match[cuts.nodes[~trails]] = floor[~trails]
+            self._to_match[cuts.nodes] = np.maximum(to_match, near_best)
         won, margin = self._ties.settle(tied, range(cuts.nodes[0], cuts.nodes[-1] + 1))
         hits, node, column = hits[won], tied.node[won], tied.column[won]
         if len(node) < len(best):

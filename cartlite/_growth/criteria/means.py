@@ -24,7 +24,9 @@ _ABOVE_MINUS_ONE = -1 + 2.0**-53
 def _to_channel(
     level: Level, weights: Weights, residual: np.ndarray, scale: np.ndarray
 ) -> np.ndarray:
-    channel = np.rint(residual * level.spread(scale)).astype(np.int64)
+    scaled = level.spread(scale)
+    scaled *= residual
+    channel = np.rint(scaled, out=scaled).astype(np.int64)
     # One row absorbs the node's rounding error. On a very light row that would pass for a gain.
     absorbing = level.starts
     if weights.share is not None and weights.fractions is not None:

@@ -20,30 +20,35 @@ def flag_layouts(root: Root, columns: np.ndarray) -> tuple[list["Flags"], np.nda
     """Return the layouts of those of these columns that hold only 0 and 1, and which they are."""
     if not len(columns):
         return [], columns
-    is_one, is_flag = np.empty((len(root.X), len(columns)), bool), np.ones(len(columns), bool)
-    for block in slices(len(root.X), BLOCK // root.X.shape[1]):
+    is_one, is_flag = np.empty(root.X.shape, bool), np.zeros(root.X.shape[1], bool)
+    is_flag[columns] = True
+    for block in slices(len(root.X), BLOCK // len(is_flag)):
         values = root.X[block]
-        is_one[block] = (values == 1)[:, columns]
-        is_other = (values != 0)[:, columns] > is_one[block]
+        is_other = (values != 0) > np.equal(values, 1, out=is_one[block])
+        is_other &= is_flag
         if is_other.any():
             is_flag &= ~is_other.any(axis=0)
-    columns, is_one = columns[is_flag], is_one if is_flag.all() else is_one[:, is_flag]
+    is_one &= is_flag
+    columns = is_flag.nonzero()[0]
     groups = slices(len(columns), MOST_COLUMNS)
-    return [Flags(columns[group], is_one[:, group], root.n_classes) for group in groups], columns
+    return [Flags(columns[group], is_one, root.n_classes) for group in groups], columns
 
 
 class Flags(BinTable):
-    """Some columns, given as a table that is True at their ones."""
+    """Some columns of a table that is True at the ones of its 0/1 columns, and nowhere else."""
 
     def __init__(self, columns: np.ndarray, is_one: np.ndarray, n_classes: int) -> None:
-        self.columns = columns
-        counts = is_one.sum(axis=1, dtype=np.min_scalar_type(len(columns)))
-        slot, n_bins = np.arange(max(counts.max(), 1)), len(columns) + _SPARE_BINS
-        bins = np.empty((len(is_one), len(slot)), np.min_scalar_type(n_bins))
-        bins[:] = len(columns) + slot % _SPARE_BINS
-        for block in slices(len(bins), 4 * BLOCK // len(columns)):
+        self.columns, n_bins = columns, len(columns) + _SPARE_BINS
+        is_one = is_one[:, columns[0] : columns[-1] + 1]
+        width = is_one.shape[1]
+        bin_of = np.zeros(width, np.min_scalar_type(n_bins))
+        bin_of[columns - columns[0]] = np.arange(len(columns))
+        counts = np.einsum("ij->i", is_one.view(np.uint8), dtype=bin_of.dtype)
+        slot = np.arange(max(counts.max(), 1), dtype=bin_of.dtype)
+        bins = np.tile(len(columns) + slot % _SPARE_BINS, (len(is_one), 1))
+        for block in slices(len(bins), 4 * BLOCK // width):
             ones = is_one[block].ravel().nonzero()[0]
-            bins[block][slot < counts[block, None]] = ones - ones // len(columns) * len(columns)
+            bins[block][slot < counts[block, None]] = bin_of.take(ones - ones // width * width)
         super().__init__(bins, n_bins, n_classes)
 
     def _best(self, search: Search, rows: BinSums) -> Splits | None:

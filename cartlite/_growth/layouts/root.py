@@ -1,6 +1,7 @@
 """The columns at the root, from which every layout is built."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ class Root:
     def __init__(self, sample: Sample, n_classes: int, run: Runner) -> None:
         self.X: Any = sample.X
         self.rows, self.has_missing = sample.rows, sample.has_missing
-        self.n_classes, self._run = n_classes, run
+        self.n_classes, self.run = n_classes, run
         self.units = None
         if sample.weight is not None:
             self.units = to_units(sample.weight.take(sample.rows) / sample.total_weight)
@@ -38,8 +39,7 @@ class Root:
                 values = X.T[index]
             else:
                 values = np.empty((len(chosen), len(X)), X.dtype)
-                for block in slices(len(X), BLOCK // 8 // len(chosen)):  # transposed within cache
-                    values[:, block] = X[block, index].T
+                self.run(partial(_transpose, X, index, values), slices(len(X), BLOCK // 4))
             yield [(chosen[part], values[part]) for part in slices(len(chosen), per_part)]
 
     def map(
@@ -54,4 +54,10 @@ class Root:
             return function(part[0], part[1].take(self.rows, axis=1, mode="wrap"))
 
         for parts in self.read(columns, cells):
-            yield from self._run(call, parts)
+            yield from self.run(call, parts)
+
+
+def _transpose(X: np.ndarray, columns: slice | np.ndarray, out: np.ndarray, rows: slice) -> None:
+    source, out = X[rows], out[:, rows]
+    for block in slices(len(source), BLOCK // 8 // len(out)):  # so that it happens within cache
+        out[:, block] = source[block, columns].T

@@ -16,6 +16,8 @@ from cartlite._segments import BLOCK, batches, slices, slices_up_to
 
 #: Values are nearly distinct if no more than this share of any column repeats another.
 _MOST_REPEATS = 0.05
+#: Cells in a tile. Its many small calls hold the interpreter lock, so it pays to make it large.
+_TILE = 2 * BLOCK
 
 
 class SortedColumns:
@@ -48,10 +50,13 @@ class SortedColumns:
         self._ranks_move = not (may_retry and ranks.size > BLOCK and self._is_nearly_distinct())
         if not self._ranks_move:
             self._ranks = np.empty((len(ranks), len(root.X)), ranks.dtype)
-            for lanes in slices(len(ranks), BLOCK // len(root.rows)):
-                firsts = np.arange(lanes.start, lanes.stop)[:, None] * len(root.X)
-                cells = root.rows.take(positions[lanes]) + firsts
-                self._ranks.reshape(-1)[cells.ravel()] = ranks[lanes].ravel()
+
+            def file_by_row(lanes: slice) -> None:
+                cells = root.rows.take(positions[lanes], mode="wrap")
+                cells += np.arange(len(cells))[:, None] * len(root.X)
+                self._ranks[lanes].reshape(-1)[cells.ravel()] = ranks[lanes].ravel()
+
+            root.run(file_by_row, slices(len(ranks), BLOCK // len(root.rows)))
 
     def _is_nearly_distinct(self) -> bool:
         repeats = (self._ranks[:, 1::32] == self._ranks[:, :-1:32]).mean(axis=1)
@@ -70,15 +75,15 @@ class SortedColumns:
             for lanes in slices(n_lanes, BLOCK // len(level.rows)):
                 self._ranks[lanes, everywhere] = self._ranks_beside(level, lanes, everywhere)
             self._ranks_move = True
-        if n_lanes * len(level.rows) <= BLOCK:
+        if n_lanes * len(level.rows) <= _TILE:
             return [partial(self._search, search, slice(0, len(level.sizes)), every_lane)]
         tasks: list[Task] = []
-        for nodes in batches(level.ends, BLOCK // n_lanes):
+        for nodes in batches(level.ends, _TILE // n_lanes):
             length = int(level.ends[nodes.stop - 1] - level.starts[nodes.start])
-            if n_lanes * length <= 2 * BLOCK:
+            if n_lanes * length <= _TILE:
                 tasks.append(partial(self._search, search, nodes, every_lane))
             else:
-                span, groups = Span(level, nodes), self._whole_columns(BLOCK // length)
+                span, groups = Span(level, nodes), self._whole_columns(_TILE // length)
                 tasks += [partial(self._search, search, span, lanes) for lanes in groups]
         return tasks
 

@@ -57,9 +57,8 @@ class _Tile(Cuts):
         values = channel.take(self._positions, mode="wrap")
         if totals is not None:
             return running_sums(values, self.starts, totals[self._span.within])
-        flat = values.ravel()
-        np.add.accumulate(flat, out=flat)
-        return values
+        # Only a flat sum into a new array lets other threads run meanwhile.
+        return np.add.accumulate(values.ravel()).reshape(self.shape)
 
     def rest_units(self, head: np.ndarray) -> np.ndarray:
         return self.spread(self.weights.total_units) + self._span.is_last - head
