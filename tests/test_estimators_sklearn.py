@@ -119,12 +119,14 @@ class TestEqualsScikitLearn:
 @pytest.mark.parametrize("criterion", ["gini", "squared_error"])
 def test_every_public_name_and_default_of_scikit_learn_s_tree_is_here(criterion):
     ours, theirs = type(tree_for(criterion))(), type(sklearn_tree_for(criterion))()
-    assert theirs.get_params().items() <= ours.get_params().items()
+    defaults = theirs.get_params() | {"categorical_features": "from_dtype"}  # None in their 1.10
+    assert defaults.items() <= ours.get_params().items()
     assert ours.get_params().keys() - {"ccp_alpha"} <= cv_tree_for(criterion).get_params().keys()
     ours, theirs = ours.fit(*IRIS), theirs.fit(*IRIS)
     for mine, model in ((ours, theirs), (ours.tree_, theirs.tree_)):
         absent = {name for name in dir(model) if name[0] != "_" and not hasattr(mine, name)}
-        assert absent <= {"class_weight"}  # scikit-learn's regressor inherits it, unused
+        # Their regressor inherits class_weight, unused. The others describe 1.10's own categories.
+        assert absent <= {"class_weight", "is_categorical_", "split_kind"}
 
 
 @pytest.fixture(scope="module")

@@ -107,3 +107,11 @@ def test_depth_5000():
     model = chain(5000)
     assert export_graphviz(model).count("->") == 10_000
     assert "Cut at depth 3 of 5000. The whole tree has 5,001" in export_graphviz(model, max_depth=3)
+
+
+def test_classes_take_the_colours_that_they_are_given():
+    model = cartlite.CARTClassifier().fit([[0], [1]], ["a", "b"])
+    dot = cartlite.export_graphviz(model, filled=True, fill_colors=["red", (0, 0, 1)])
+    assert dot.index('fillcolor="#ff8080"') < dot.index('fillcolor="#8080ff"')
+    with pytest.raises(ValueError, match="one colour for each class"):
+        cartlite.export_graphviz(model, filled=True, fill_colors=["red"])

@@ -134,9 +134,9 @@ def test_what_cannot_be_expressed_is_refused_with_the_reason(values, message):
 
 def test_an_unknown_node_layout_is_a_clear_error(monkeypatch):
     layout = sklearn.tree._tree.NODE_DTYPE
-    newer = [(name, layout[name]) for name in layout.names] + [("split_kind", "i1")]
+    newer = [(name, layout[name]) for name in layout.names] + [("slope", "f8")]
     monkeypatch.setattr(sklearn.tree._tree, "NODE_DTYPE", np.dtype(newer))
-    with pytest.raises(RuntimeError, match=r"node layout.*split_kind"):
+    with pytest.raises(RuntimeError, match=r"node layout.*slope"):
         to_sklearn(CARTClassifier().fit([[0], [1]], [0, 1]))
 
 

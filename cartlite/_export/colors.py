@@ -1,5 +1,7 @@
 """The colours of classes and values, shared by DOT and the plots."""
 
+from typing import Any
+
 import numpy as np
 
 from cartlite._export.labels import Labels
@@ -27,10 +29,18 @@ def unit_range(values: np.ndarray) -> np.ndarray:
     return offsets / np.where(spread > 0, spread, 1)
 
 
+def _chosen_colors(labels: Labels, fill_colors: Any) -> dict[str, str]:
+    if len(labels.classes) != 1 or len(fill_colors) != len(labels.classes[0]):
+        raise ValueError("fill_colors must list one colour for each class of a single output.")
+    from matplotlib.colors import to_hex
+
+    return dict(zip(labels.classes[0], map(to_hex, fill_colors), strict=True))
+
+
 class Colors:
     """Gives each class name a colour. When the palette runs out, the rarest classes are grey."""
 
-    def __init__(self, labels: Labels) -> None:
+    def __init__(self, labels: Labels, fill_colors: Any = None) -> None:
         self.labels = labels
         shares: dict[str, float] = {}
         for names, root_shares in zip(labels.classes, labels.tree.value[0], strict=False):
@@ -38,8 +48,10 @@ class Colors:
                 shares[name] = shares.get(name, 0) + share
         commonest = set(sorted(shares, key=lambda name: -shares[name])[: len(PALETTE)])
         self._named = dict(zip((n for n in shares if n in commonest), PALETTE, strict=False))
+        if fill_colors is not None:
+            self._named = _chosen_colors(labels, fill_colors)
         self.legend = list(self._named.items())
-        if len(shares) > len(PALETTE):
+        if len(shares) > len(self._named):
             self.legend.append((f"{len(shares) - len(PALETTE)} more", OTHER))
         tree = labels.tree
         self._strength = unit_range(tree.value[:, 0, 0] if tree.n_outputs == 1 else -tree.impurity)

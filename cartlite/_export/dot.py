@@ -36,6 +36,7 @@ def export_graphviz(
     special_characters: bool = False,
     precision: int | None = 3,
     fontname: str = "helvetica",
+    fill_colors: Any = None,
 ) -> str | None:
     """Return or write a fitted tree in DOT, to be drawn by ``dot -Tsvg tree.dot -o tree.svg``.
 
@@ -57,6 +58,8 @@ def export_graphviz(
         Whether to use HTML-like labels, with the sign ≤.
     fontname : str, default="helvetica"
         The font.
+    fill_colors : list of matplotlib colours, optional
+        As in `plot_tree`.
 
     Returns
     -------
@@ -73,7 +76,7 @@ def export_graphviz(
         unnamed="x[{}]",
     )
     facts = NodeFacts(labels, label, impurity, node_ids, proportion)
-    tree, colors = labels.tree, Colors(labels)
+    tree, colors = labels.tree, Colors(labels, fill_colors)
     style = Style(at_most="≤" if special_characters else "<=", most_levels=MOST_LEVELS)
     encode = _html_label if special_characters else _plain_label
     last = tree.max_depth if max_depth is None else max_depth

@@ -20,6 +20,13 @@ _FITTED_ATTRIBUTES = (
     "classes_",
     "n_classes_",
 )
+#: From 1.10 on, a tree that was fitted without categories has None in these.
+_CATEGORICAL_ATTRIBUTES = (
+    "is_categorical_",
+    "_categorical_encoder",
+    "_categorical_counts",
+    "_preprocessor",
+)
 
 
 def to_sklearn(model: Any) -> DecisionTreeClassifier | DecisionTreeRegressor:
@@ -53,8 +60,10 @@ def to_sklearn(model: Any) -> DecisionTreeClassifier | DecisionTreeRegressor:
 
     converted = DecisionTreeClassifier() if is_classifier(model) else DecisionTreeRegressor()
     for name in (*converted.get_params(), *_FITTED_ATTRIBUTES):
-        if hasattr(model, name):
+        if hasattr(model, name) and name != "categorical_features":
             setattr(converted, name, deepcopy(getattr(model, name)))
+    if hasattr(converted, "categorical_features"):
+        vars(converted).update(dict.fromkeys(_CATEGORICAL_ATTRIBUTES))
     converted.ccp_alpha = getattr(model, "ccp_alpha_", converted.ccp_alpha)
     converted.tree_ = _cython_tree(tree, thresholds)
     if is_classifier(model) and tree.n_outputs > 1:
@@ -73,7 +82,7 @@ def _require_numeric_splits(tree: Tree, schema: Schema) -> None:
     ]
     if others:
         raise ValueError(
-            "scikit-learn's trees split on float32 numbers only, and this tree splits on "
+            "to_sklearn converts splits on float32 numbers only, and this tree splits on "
             f"{', '.join(others)}. Encode such columns as small numbers and fit again."
         )
 
@@ -141,17 +150,21 @@ def _cython_tree(tree: Tree, thresholds: np.ndarray) -> Any:
         "weighted_n_node_samples": tree.weighted_n_node_samples,
         "missing_go_to_left": tree.missing_go_to_left,
     }
+    arguments = [tree.n_features, tree.n_classes.astype(np.intp), tree.n_outputs]
     layout = np.dtype(getattr(private, "NODE_DTYPE", None))
-    if layout.names != tuple(fields):
+    if hasattr(private.Tree, "split_kind"):  # 1.10 has categories, and marks their absence by -1
+        fields |= {"left_cat_bitset": np.zeros(1), "split_kind": -1 * (tree.children_left == LEAF)}
+        arguments.append(np.full(tree.n_features, -1, np.intp))
+    if set(layout.names or ()) != set(fields):
         raise RuntimeError(
             f"to_sklearn does not know the node layout of scikit-learn {sklearn.__version__} "
-            f"(fields: {layout.names}). It knows that of 1.6 to 1.9: install one of those, or a "
+            f"(fields: {layout.names}). It knows those of 1.6 to 1.10: install one of those, or a "
             "newer cartlite."
         )
     nodes: Any = np.zeros(tree.node_count, layout)
     for name, array in fields.items():
         nodes[name] = array
-    converted = private.Tree(tree.n_features, tree.n_classes.astype(np.intp), tree.n_outputs)
+    converted = private.Tree(*arguments)
     converted.__setstate__(
         {
             "max_depth": tree.max_depth,

@@ -74,10 +74,12 @@ class Diagram:
 class Planner:
     """Plans the diagram of a model for any view."""
 
-    def __init__(self, facts: NodeFacts, measure: Measure, *, class_at_splits: bool) -> None:
+    def __init__(
+        self, facts: NodeFacts, colors: Colors, measure: Measure, *, class_at_splits: bool
+    ) -> None:
         self.facts, self.measure, self.class_at_splits = facts, measure, class_at_splits
         self.labels, self.tree = facts.labels, facts.labels.tree
-        self.colors = Colors(self.labels)
+        self.colors = colors
         self._value_position = unit_range(self.tree.value[:, :MOST_BARS, 0])
 
     def plan(self, view: View) -> Diagram:

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from cartlite._export.colors import Colors
 from cartlite._export.labels import Labels, NodeFacts, check_counts
 from cartlite._export.plots.canvas import pyplot
 from cartlite._export.plots.diagram import NARROW_LINE, Diagram, Planner, View
@@ -42,6 +43,7 @@ def plot_tree(
     precision: int | None = 3,
     ax: Any = None,
     fontsize: float | None = None,
+    fill_colors: Any = None,
     rotate: bool | None = None,
 ) -> list[Any]:
     """Draw a fitted tree, with a bar of class shares or of the value in each node.
@@ -80,6 +82,8 @@ def plot_tree(
         The axes to clear and draw on. By default, the current ones.
     fontsize : float, optional
         The size of the text, in points. By default, as large as fits.
+    fill_colors : list of matplotlib colours, optional
+        A colour for each class of a single output.
     rotate : bool, optional
         Whether the tree runs from left to right. By default it does if that makes the text
         clearly larger.
@@ -104,6 +108,7 @@ def plot_tree(
         unnamed="x[{}]",
     )
     facts = NodeFacts(labels, label, impurity, node_ids, proportion, MOST_LISTED_CLASSES)
+    colors = Colors(labels, fill_colors)
     is_current = ax is None
     ax = plt.gca() if is_current else ax
     figure = ax.figure.figure  # the whole one, should `ax` lie in a subfigure
@@ -111,7 +116,7 @@ def plot_tree(
     ax.set_axis_off()
     ax.set_aspect("auto")
 
-    planner = Planner(facts, text_measure(ax), class_at_splits=class_names is not None)
+    planner = Planner(facts, colors, text_measure(ax), class_at_splits=class_names is not None)
     depths = [max_depth] if max_depth is not None else range(_default_depth(labels.tree), -1, -1)
     shapes = [shape for shape in SHAPES if rotate is None or shape[0] == bool(rotate)]
     if is_current and _fills_figure(ax):
@@ -131,7 +136,7 @@ def plot_tree(
     centre, half = np.array([diagram.width, diagram.height]) / 2, room / size / 2
     ax.set_xlim(centre[0] - half[0], centre[0] + half[0])
     ax.set_ylim(centre[1] + half[1], centre[1] - half[1])
-    texts = Painter(ax, diagram, planner.colors, size, filled, rounded).paint()
+    texts = Painter(ax, diagram, colors, size, filled, rounded).paint()
     if fontsize is None:
         ax.add_artist(FontScaler(ax, texts))
     return texts
