@@ -58,7 +58,8 @@ def tie_free_case(rng, criterion):
     if SKLEARN >= (1, 9):  # earlier versions miscount missing values under some criteria
         X[rng.random(X.shape) < one_of(rng, 0, 0.1)] = np.nan
     y = target(rng, X, criterion, outputs=outputs, ties=False) + (criterion == "poisson")
-    return option | {"min_samples_leaf": 20}, (X, y, rng.uniform(0.5, 2, 400))
+    # These weights add up exactly. With others, scikit-learn's rounding can split a pure node.
+    return option | {"min_samples_leaf": 20}, (X, y, rng.integers(2**15, 2**17, 400) / 2**16)
 
 
 # Before 1.9, scikit-learn is no reference for absolute error under weights.
