@@ -387,3 +387,13 @@ def test_a_few_rows_keep_the_types_that_pandas_drops_from_an_array(array):
     X = frame(pd.arrays.ArrowExtensionArray(array))
     schema, matrix = learn(X)
     assert_array_equal(schema.encode(X, "Tree"), matrix)
+
+
+@pytest.mark.parametrize("n_objects", [3, 50_000])
+def test_text_is_matched_by_value_whichever_objects_hold_it(n_objects):
+    rng = np.random.default_rng(0)
+    gaps = [float("nan"), float("nan"), np.float32("nan"), None, pd.NA, pd.NaT]
+    pool = np.array([f"level {at % 7}" for at in range(n_objects)] + gaps, object)
+    picks = rng.integers(len(pool), size=(60_000, 2))
+    _, matrix = Schema.learn(pool[picks][::-1], "from_dtype", "Tree")
+    np.testing.assert_array_equal(matrix, np.where(picks < n_objects, picks % 7, np.nan)[::-1])

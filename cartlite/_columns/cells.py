@@ -4,12 +4,10 @@
 once, and its position for each row, so that Python only ever loops over distinct values.
 """
 
-from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
-from itertools import compress, count
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -17,6 +15,7 @@ import numpy as np
 from cartlite._columns.column import TEMPORAL, TEMPORAL_KINDS, Column, Kind, to_microseconds
 from cartlite._columns.errors import CellTypeError, ColumnError
 from cartlite._columns.levels import Level, as_level, family, is_scalar
+from cartlite._columns.objects import factorize, without_repeats
 
 _NUMBER_TYPES = {float, int, Decimal, np.float64, np.float32, np.int64, np.int32, type(None)}
 
@@ -73,6 +72,10 @@ class Codes:
     codes: np.ndarray
     values: list[Any]
     source: Literal["objects", "strings", "category", "ordered"] = "objects"
+
+    def take(self, codes: np.ndarray) -> "Codes":
+        """Return the cells at some positions, where -1 gives a missing cell."""
+        return Codes(np.append(self.codes, -1).take(codes), self.values, self.source)
 
     def counts(self) -> np.ndarray:
         """Return the number of rows that hold each value."""
@@ -145,7 +148,8 @@ def read_array(array: np.ndarray, missing: np.ndarray | None = None) -> Cells:
             return read_clock(array, "duration")
         case "U" | "S" | "T":
             return Codes(*factorize(array.tolist()), "strings")
-    return read_objects(array.tolist())
+    codes, objects = without_repeats(array.astype(object, copy=False))
+    return read_objects(objects).take(codes)
 
 
 def read_clock(array: np.ndarray, kind: Kind, zoned: bool = False) -> Values:
@@ -168,24 +172,6 @@ def read_objects(cells: list[Any]) -> Cells:
             if is_exact(numbers) and not np.isnan(numbers).all():
                 return Values("number", numbers)
     return Codes(*factorize(cells))
-
-
-def factorize(cells: list[Any]) -> tuple[np.ndarray, list[Any]]:
-    """Return the position of each cell among the distinct cells, or -1 for NaN, and those."""
-    code_of: dict[Any, int] = defaultdict(count().__next__)
-    try:
-        codes = np.fromiter(map(code_of.__getitem__, cells), np.intp, len(cells))
-    except (TypeError, ValueError):  # a writable memoryview raises the latter
-        odd = next((cell for cell in cells if not is_scalar(type(cell))), None)
-        if odd is None:
-            return np.arange(len(cells)), cells  # single values, though not hashable
-        raise CellTypeError(type(odd)) from None
-    values = list(code_of)
-    if float not in set(map(type, values)):
-        return codes, values
-    # Each NaN object is a key of its own, and a column can hold thousands.
-    kept = [type(value) is not float or value == value for value in values]
-    return np.where(kept, np.cumsum(kept) - 1, -1).take(codes), list(compress(values, kept))
 
 
 def _read_numbers(levels: list[Any], missing: np.ndarray) -> Values:

@@ -10,13 +10,13 @@ from cartlite._columns.cells import (
     Cells,
     Codes,
     Values,
-    factorize,
     is_exact,
     read_array,
     read_clock,
     read_objects,
 )
 from cartlite._columns.errors import CellTypeError
+from cartlite._columns.objects import factorize
 from cartlite._columns.table import Table
 
 _SHORT = 1000  # rows below which Python factorizes text sooner than a library gets started
@@ -102,7 +102,7 @@ class PandasTable(Table):
         if dtype.kind in "biu":
             return read_array(array.to_numpy(dtype.type, na_value=dtype.type(0)), array.isna())
         if len(array) < _SHORT or getattr(dtype, "storage", None) == "python":
-            return read_objects(np.asarray(array).tolist())
+            return read_array(np.asarray(array, object))
         codes, values = array.factorize()
         return Codes(codes, values.to_numpy(object).tolist())
 

@@ -53,11 +53,13 @@ def learn_matrix(
 
 def find_infinities(matrix: np.ndarray | sparse.csr_array) -> Faults:
     """Return the fault of each column that holds an infinite value."""
+    infinite = np.isinf(matrix if isinstance(matrix, np.ndarray) else matrix.data)
+    if not np.count_nonzero(infinite):
+        return {}
     if isinstance(matrix, np.ndarray):
-        infinite = np.isinf(matrix)
-        positions = np.flatnonzero(infinite.any(axis=0) if infinite.any() else [])
+        positions = np.flatnonzero(infinite.any(axis=0))
     else:
-        positions = matrix.indices[np.isinf(matrix.data)]
+        positions = matrix.indices[infinite]
     return dict.fromkeys(positions.tolist(), infinity_error())
 
 
@@ -124,11 +126,10 @@ def _encode_columns(
 
 def _rounded_integers(table: Table, matrix: np.ndarray) -> set[int]:
     """Return the integer columns whose values may have lost digits in the matrix."""
-    integers = np.array(table.positions("i"), np.intp)
-    if not len(integers):
+    if not (integers := table.positions("i")):
         return set()
     extremes = np.fmax(np.fmax.reduce(matrix), -np.fmin.reduce(matrix))
-    return set(integers[extremes[integers] >= 2.0**53].tolist())
+    return set(np.flatnonzero(extremes >= 2.0**53).tolist()).intersection(integers)
 
 
 def _as_contiguous_floats(array: np.ndarray) -> np.ndarray:

@@ -1,7 +1,7 @@
 """What the schema needs from a dense table. `Table` reads a NumPy array; frames subclass it."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -75,6 +75,8 @@ class Table:
             matrix[:, some] = self.numbers(some)
         return matrix
 
-    def positions(self, letter: str) -> list[int]:
+    def positions(self, letter: str) -> Sequence[int]:
         """Return the positions of the columns that have a `letter`."""
+        if not self.is_frame:
+            return range(self.shape[1] if self.letter(self.native.dtype) == letter else 0)
         return [match.start() for match in re.finditer(letter, self.letters)]
