@@ -397,3 +397,19 @@ def test_text_is_matched_by_value_whichever_objects_hold_it(n_objects):
     picks = rng.integers(len(pool), size=(60_000, 2))
     _, matrix = Schema.learn(pool[picks][::-1], "from_dtype", "Tree")
     np.testing.assert_array_equal(matrix, np.where(picks < n_objects, picks % 7, np.nan)[::-1])
+
+
+@pytest.mark.parametrize("ordered", [False, True])
+@pytest.mark.parametrize("in_pandas", [False, True])
+def test_chunks_with_a_null_level_or_more_levels_together_than_their_codes_hold(ordered, in_pandas):
+    names = [f"{at:03}" for at in range(200)]
+    chunks = [
+        pa.DictionaryArray.from_arrays(pa.array([*range(101), None], "int8"), some, ordered=ordered)
+        for some in ([None, *names[:100]], [*names[100:], None])
+    ]
+    X = frame(pa.chunked_array(chunks))
+    X = X.to_pandas(types_mapper=pd.ArrowDtype) if in_pandas else X
+    schema, matrix = learn(X)
+    assert schema.column(0) == Column("ordered" if ordered else "category", tuple(names))
+    assert_array_equal(matrix[:, 0], [NAN, *range(100), NAN, *range(100, 200), NAN, NAN])
+    assert_array_equal(schema.encode(X, "Tree"), matrix)

@@ -211,7 +211,8 @@ def _read_arrow(array: Any) -> Cells:
     if types.is_nested(dtype):
         raise CellTypeError(str(dtype))
     if types.is_dictionary(dtype):
-        return _read_dictionary(array, "ordered" if dtype.ordered else "category")
+        chunks = pa.chunked_array(map(_mergeable, array.chunks))
+        return _read_dictionary(chunks, "ordered" if dtype.ordered else "category")
     if dtype in (pa.string(), pa.large_string()):
         return _read_dictionary(array.dictionary_encode(), "objects")
     if types.is_timestamp(dtype):
@@ -232,6 +233,14 @@ def _read_arrow(array: Any) -> Cells:
     ):
         return Values("number", floats)
     return read_objects(array.to_pylist())
+
+
+def _mergeable(chunk: Any) -> Any:
+    """Return a dictionary array with no null level, and codes wide enough for any other's too."""
+    pa = nw.dependencies.get_pyarrow()
+    is_null = np.asarray(chunk.dictionary.is_null())
+    codes = pa.array(np.cumsum(~is_null) - 1, mask=is_null).take(chunk.indices)
+    return pa.DictionaryArray.from_arrays(codes, chunk.dictionary.drop_null())
 
 
 def _read_dictionary(array: Any, source: Any) -> Codes:
