@@ -192,6 +192,48 @@ def test_frames_as_pandas_hands_them_to_each_database(kind):
         assert database.execute(query).fetchall() == expected
 
 
+def after_to_sql(model, X):
+    with closing(sqlite3.connect(":memory:")) as database:
+        X.to_sql("t", database)
+        rows = database.execute(f"SELECT {export_sql(model, 'sqlite')} FROM t")
+        return [prediction for (prediction,) in rows]
+
+
+FRACTIONS = np.r_[0.1, 1 / 3, 3, 1e-7, 2.0**-22, 1e16, 2.0**70, np.nan, np.arange(1, 99) / 701]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        pd.Categorical(FRACTIONS.astype(np.float32)),
+        pd.Categorical(FRACTIONS),
+        pd.Categorical(FRACTIONS, ordered=True),
+        pd.Series([*FRACTIONS[:9].tolist(), "other", 7], dtype=object),
+        pd.Series([True, False, "unknown", None], dtype=object),
+    ],
+    ids=["float32", "float64", "ordered", "with text", "booleans with text"],
+)
+def test_numbered_levels_that_sqlite_stores_as_text(cells):
+    X, y = pd.DataFrame({"x": cells}), np.random.default_rng(0).permutation(len(cells))
+    assert after_to_sql(CARTRegressor().fit(X, y), X) == y.tolist()
+
+
+@pytest.mark.parametrize("close", [[0.3, 0.1 + 0.2], [3, 3 - 4e-16], [4e15, 4e15 + 1]])
+def test_levels_that_sqlite_spells_alike_are_refused_only_as_text(close):
+    X = pd.DataFrame({"it's": [*close, 7]})
+    model = CARTRegressor(categorical_features=[0]).fit(X, [1, 2, 4])
+    assert after_to_sql(model, X) == [1, 2, 4]
+    assert after_to_sql(model, X[2:].astype("category")) == [4]
+    with pytest.raises(sqlite3.OperationalError, match=r"Column it'+s is text with too few digits"):
+        after_to_sql(model, X.astype("category"))
+
+
+def test_a_number_in_sqlite_is_not_taken_for_a_level_that_rounds_to_it():
+    X = pd.DataFrame({"x": [1 / 3, 0.5, 0.5]})
+    model = CARTRegressor(categorical_features=[0]).fit(X, [1, 2, 2])
+    assert after_to_sql(model, pd.DataFrame({"x": [1 / 3, 0.333333333333333]})) == [1, 2]
+
+
 def test_sqlite_compares_instants_however_they_are_spelt():
     noon = datetime(2024, 3, 1, 12, tzinfo=UTC)
     X = pd.DataFrame({"at": [noon - timedelta(hours=1), noon + timedelta(hours=1)]})

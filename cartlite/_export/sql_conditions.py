@@ -13,6 +13,7 @@ from cartlite._columns.column import DAY, TEMPORAL, TEMPORAL_KINDS, to_microseco
 from cartlite._columns.levels import ZONED
 from cartlite._export.conditions import Condition, Interval, Levels
 from cartlite._export.sql_dialect import Dialect
+from cartlite._export.sqlite_levels import SpeltLevels
 
 NANOSECONDS = {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
 
@@ -35,6 +36,7 @@ class Predicates:
         self.duration_unit = duration_unit
         self.namesakes = Counter(map(dialect.folded, names))
         self.operand = cache(self._operand)
+        self.spelt = cache(lambda at: SpeltLevels(dialect, names[at], schema.column(at)))
 
     def write(self, condition: Condition) -> str:
         """Return the test of one side of a split, ready to be joined to others by AND."""
@@ -59,6 +61,10 @@ class Predicates:
             cut = int(min(condition.high if is_left else condition.low, len(levels))) + 1
             levels = levels[cut:] if is_left == condition.missing else levels[:cut]
         listed = ", ".join(map(operand.literal, levels))
+        if "SQLite" in self.dialect.families and (
+            test := self.spelt(condition.feature).among(levels, f"{operand.sql} IN ({listed})")
+        ):
+            return f"NOT {test}" if condition.missing else test
         return f"{operand.sql} {'NOT IN' if condition.missing else 'IN'} ({listed})"
 
     def _within_interval(self, condition: Interval, operand: Operand) -> tuple[str, list[str]]:
