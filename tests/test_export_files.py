@@ -99,6 +99,31 @@ def test_labels_and_class_weight_keys_keep_their_types(labels, path):
     assert_identical(through_file(model.fit([[0], [1]], labels), path), model)
 
 
+FALL_BACK = pd.date_range("2024-10-27 00:30:00.000000001", periods=2, freq="h", tz="UTC")
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        pd.cut([0.1, 7], 2),
+        pd.cut([1, 70], [0, 18, np.inf], right=False),
+        pd.cut([1, 70], [0, 18, 99]),
+        pd.cut(pd.date_range("2024", periods=2, tz="Asia/Kolkata"), 2),
+        pd.cut(pd.to_timedelta([1, 5], unit="D"), 2),
+        pd.period_range("2024", periods=2, freq="Q-MAR"),
+        FALL_BACK,
+        FALL_BACK.tz_convert("Europe/Oslo"),
+        FALL_BACK.tz_convert("-03:30").as_unit("s"),
+    ],
+    ids=lambda labels: str(labels[0]),
+)
+def test_labels_of_pandas_types_are_kept(labels, path):
+    model = CARTClassifier(class_weight={labels[0]: 2}).fit([[0], [1]], pd.Series(labels))
+    loaded = through_file(model, path)
+    assert loaded.class_weight == {labels[0]: 2}
+    pd.testing.assert_index_equal(pd.Index(loaded.predict([[0], [1]])), pd.Index(list(labels)))
+
+
 @pytest.mark.parametrize(
     "cv",
     [

@@ -8,8 +8,10 @@ import re
 from collections.abc import Callable
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
+from importlib import import_module
 from math import isfinite
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import numpy as np
 from sklearn import model_selection
@@ -53,6 +55,16 @@ def _random_state(state: Any) -> np.random.RandomState:
     return generator
 
 
+def _timestamp_parts(moment: Any) -> list[Any]:
+    zone = getattr(moment.tz, "key", None) or getattr(moment.tz, "zone", None)  # zoneinfo, pytz
+    return [moment.isoformat(), moment.unit, zone]
+
+
+def _timestamp(pd: Any, text: str, unit: str, zone: str | None) -> Any:
+    moment = pd.Timestamp(text).as_unit(unit)
+    return moment.tz_convert(ZoneInfo(zone)) if zone else moment
+
+
 # For each type: its tag, the way to simpler values, and the way back.
 _TAGGED: dict[type, tuple[str, Callable[[Any], Any], Callable[[Any], Any]]] = {
     int: ("$int", str, int),
@@ -72,6 +84,19 @@ _TAGGED: dict[type, tuple[str, Callable[[Any], Any], Callable[[Any], Any]]] = {
     np.random.RandomState: ("$random_state", _state_of, _random_state),
 }
 _READERS = {tag: read for tag, _, read in _TAGGED.values()}
+# Labels from pandas, which is imported only for a file that has some: to parts, and back.
+_PANDAS: dict[str, tuple[Callable[[Any], list[Any]], Callable[..., Any]]] = {
+    "Interval": (
+        lambda span: [span.left, span.right, span.closed],
+        lambda pd, *parts: pd.Interval(*parts),
+    ),
+    "Period": (
+        lambda period: [period.ordinal, period.freqstr],
+        lambda pd, ordinal, freq: pd.Period(ordinal=ordinal, freq=freq),
+    ),
+    "Timedelta": (lambda span: [span.to_timedelta64()], lambda pd, span: pd.Timedelta(span)),
+    "Timestamp": (_timestamp_parts, _timestamp),
+}
 
 
 def encode(value: Any) -> Any:
@@ -92,6 +117,8 @@ def encode(value: Any) -> Any:
         return {tag: encode(simplify(value))}
     if kind is _SPLITTERS.get(kind.__name__):
         return {"$splitter": [kind.__name__, encode(_splitter_arguments(value))]}
+    if kind.__module__.partition(".")[0] == "pandas" and kind.__name__ in _PANDAS:
+        return {"$pandas": [kind.__name__, *encode(_PANDAS[kind.__name__][0](value))]}
     raise TypeError(f"JSON cannot hold a value of type {kind.__name__}")
 
 
@@ -138,6 +165,9 @@ class Decoder:
         if tag == "$splitter":
             name, arguments = self.decode(content)
             return _SPLITTERS[name](**arguments)
+        if tag == "$pandas":
+            name, *parts = self.decode(content)
+            return _PANDAS[name][1](import_module("pandas"), *parts)
         return _READERS[tag](self.decode(content))
 
     def _array(self, dtype: str, shape: list[int], data: list[Any]) -> np.ndarray:
