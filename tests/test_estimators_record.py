@@ -3,6 +3,7 @@ import json
 import pickle
 import pickletools
 import threading
+from collections import defaultdict
 
 import joblib
 import numpy as np
@@ -100,6 +101,32 @@ def test_changes_made_after_fit_survive():
     model.classes_ = np.array(["a", "b", "c"])
     model.best_estimator_.fit(X[:40], y[:40])
     assert_identical(through_pickle(model), model)
+
+
+@pytest.mark.parametrize("estimator", [CARTClassifierCV])
+def test_exports_describe_the_fit_whatever_is_set_later(estimator, tmp_path):
+    numbers = np.arange(90)[:, None]
+    model = estimator(criterion="entropy", max_depth=3, class_weight=defaultdict(int, {0: 2}))
+    model.fit(numbers, y).set_params(criterion="gini", max_depth=1, class_weight=None)
+    cartlite.save(model, tmp_path / "model")
+    loaded = cartlite.load(tmp_path / "model")
+    for twin in (model, through_pickle(model), loaded, model.prune(max_leaves=2)):
+        assert "entropy = " in cartlite.export_graphviz(twin)
+        converted = cartlite.to_sklearn(twin)
+        assert (converted.max_depth, converted.class_weight) == (3, {0: 2})
+    assert loaded.criterion == "gini"
+    assert "gini = " in cartlite.export_graphviz(loaded.fit(numbers, y))
+
+
+def test_a_generator_of_folds_is_left_out_once_a_fit_has_used_it_up():
+    model = CARTRegressorCV(cv=ShuffleSplit(2).split(y))
+    assert copy.copy(model).cv is model.cv
+    twin = through_pickle(model.fit(X, y))
+    np.testing.assert_array_equal(twin.predict(X), model.predict(X))
+    assert_identical(twin.cv_results_, model.cv_results_)
+    with pytest.raises(ValueError, match=r"'cv' parameter.*not saved: split"):
+        twin.fit(X, y)
+    assert through_pickle(model.set_params(cv=3)).cv == 3
 
 
 def test_a_model_in_read_only_memory_predicts_and_prunes(tmp_path):

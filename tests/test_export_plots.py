@@ -1,3 +1,4 @@
+import pickle
 import subprocess
 import sys
 from itertools import combinations
@@ -211,6 +212,24 @@ def test_pruning_curve_of_a_changed_or_loaded_model(tmp_path):
     save(CARTRegressorCV(scoring=lambda model, X, y: 0, max_depth=1).fit(X, y), tmp_path / "model")
     ax = plot_pruning(load(tmp_path / "model"), ax=plt.figure().gca())
     assert ax.get_ylabel() == "cross-validated score (higher is better)"
+
+
+@pytest.mark.parametrize(
+    ("scoring", "name"),
+    [
+        ("neg_log_loss", "log loss"),
+        (None, "error rate"),
+        (lambda *_: 0, "score (higher is better)"),
+    ],
+)
+def test_pruning_curve_describes_the_fit_whatever_is_set_later(scoring, name, tmp_path):
+    model = CARTClassifierCV(scoring=scoring).fit(*load_iris(return_X_y=True))
+    curve = plot_pruning(model).lines[0].get_xydata()
+    save(model.set_params(scoring="f1_macro", rule="1se"), tmp_path / "model")
+    for twin in (model, pickle.loads(pickle.dumps(model)), load(tmp_path / "model")):
+        ax = plot_pruning(twin, ax=plt.figure().gca())
+        assert (ax.get_ylabel(), twin.scoring) == (f"cross-validated {name}", "f1_macro")
+        np.testing.assert_array_equal(ax.lines[0].get_xydata(), curve)
 
 
 def test_pruning_curve_needs_cross_validation():

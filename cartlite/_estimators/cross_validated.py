@@ -9,6 +9,7 @@ from sklearn.base import clone
 from cartlite._estimators import docstrings, parameters
 from cartlite._estimators.base import BaseCART, PredictsClasses, PredictsNumbers
 from cartlite._estimators.plain import CARTClassifier, CARTRegressor, PlainCART
+from cartlite._estimators.record import remember_params
 from cartlite._estimators.scoring import TreeByTreeScorer
 from cartlite._pruning import PruningPath
 from cartlite._selection import (
@@ -78,6 +79,7 @@ class CrossValidatedCART(BaseCART):
         self._full = plain._pruned(path, 0.0, data.schema, data.classes)
         self.best_estimator_ = plain._pruned(path, self.ccp_alpha_, data.schema, data.classes)
         self._adopt(self.best_estimator_.tree_, data.schema, data.classes)
+        remember_params(self)
         return self
 
     def prune(self, ccp_alpha: float | None = None, max_leaves: int | None = None) -> Any:

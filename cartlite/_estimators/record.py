@@ -5,6 +5,7 @@ release must open it, so its names are spelt out here and do not follow those of
 it, raise `FORMAT` and have `restore` upgrade the older records.
 """
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -47,18 +48,48 @@ _SEARCH_FACTS = {
     "n_splits": "n_splits_",
 }
 _SEARCH_ESTIMATORS = {"best": "best_estimator_", "full": "_full"}
+#: The attribute with the parameters that `fit` saw. A record has only those changed since.
+AT_FIT = "_params_at_fit"
+
+
+def remember_params(estimator: Any) -> None:
+    """Note the parameters of a fit, since `set_params` may change them and leave the tree."""
+    held = vars(estimator)
+    held[AT_FIT] = {name: held[name] for name in estimator._allowed}
+
+
+def params_at_fit(estimator: Any) -> dict[str, Any]:
+    """Return the parameters that describe a fitted estimator's tree."""
+    return vars(estimator).get(AT_FIT) or estimator.get_params(deep=False)
+
+
+def note_of(code: Any) -> str:
+    """Return the text that is stored in place of a parameter that can't be."""
+    return f"<not saved: {getattr(code, '__name__', type(code).__name__)}>"
 
 
 def to_record(estimator: Any) -> dict[str, Any]:
     """Return all that an estimator holds. The record shares its arrays and parameters."""
     held = vars(estimator)
     is_fitted = "tree_" in held
-    known = own_attributes(estimator, is_fitted)
+    known = own_attributes(estimator, is_fitted) | {AT_FIT}
+    params = {name: held[name] for name in estimator._allowed if name in held}
+    attributes = {name: value for name, value in held.items() if name not in known}
+    at_fit = held.get(AT_FIT, {})
+    if isinstance(folds := at_fit.get("cv"), Iterator) and folds is params["cv"]:
+        params["cv"] = note_of(folds)  # the fit has used it up
+    # Folds and scorers are often replaced just because they can't be stored.
+    if changed := {
+        name: note_of(value) if callable(value) else value
+        for name, value in at_fit.items()
+        if name != "cv" and value is not params[name]
+    }:
+        attributes[AT_FIT] = changed
     return {
         "format": FORMAT,
-        "params": {name: held[name] for name in estimator._allowed if name in held},
+        "params": params,
         "requests": _write_requests(held.get("_metadata_request")),
-        "attributes": {name: value for name, value in held.items() if name not in known},
+        "attributes": attributes,
         "fitted": _write_fitted(estimator) if is_fitted else None,
     }
 
@@ -83,6 +114,9 @@ def restore(estimator: Any, record: dict[str, Any]) -> None:
     if record["fitted"] is not None:
         _read_fitted(estimator, record["fitted"])
     held.update(record["params"], **record["attributes"])
+    if record["fitted"] is not None and is_search(estimator):
+        remember_params(estimator)
+        held[AT_FIT].update(record["attributes"].get(AT_FIT, {}))
     if record["requests"] is not None:
         held["_metadata_request"] = _read_requests(record["requests"], type(estimator).__name__)
 

@@ -8,7 +8,7 @@ from sklearn.base import ClassifierMixin
 
 from cartlite._columns import Schema
 from cartlite._estimators.parameters import GROWTH, check_parameters
-from cartlite._estimators.record import TREE_ARRAYS, check_format, is_search, own_attributes
+from cartlite._estimators.record import AT_FIT, TREE_ARRAYS, check_format, is_search, own_attributes
 from cartlite._tree import LEAF, UNDEFINED, Tree
 
 _RESULT_COLUMNS = {"ccp_alpha", "n_leaves", "mean_test_score", "std_error"}
@@ -19,9 +19,10 @@ def check_record(record: Any, estimator_class: Any) -> None:
     _require_fields(record, "the model", "format", "params", "requests", "attributes", "fitted")
     check_format(record["format"])
     params, attributes = record["params"], record["attributes"]
-    _require(params.keys() <= estimator_class._allowed.keys(), "it has unknown parameters")
+    names = params.keys() | attributes.get(AT_FIT, {}).keys()
+    _require(names <= estimator_class._allowed.keys(), "it has unknown parameters")
     reserved = {"tree_", *own_attributes(estimator_class, record["fitted"] is not None)}
-    for name in attributes.keys():  # noqa: SIM118  # a list must fail here
+    for name in attributes:
         is_free = name not in reserved and not hasattr(estimator_class, name)
         _require(is_free, f"its attribute {name!r} would hide one of the estimator's own")
     if record["fitted"] is not None:

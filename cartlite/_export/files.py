@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from cartlite._estimators import CARTClassifier, CARTClassifierCV, CARTRegressor, CARTRegressorCV
-from cartlite._estimators.record import check_format, restore, to_record
+from cartlite._estimators.record import AT_FIT, check_format, note_of, restore, to_record
 from cartlite._export.consistency import check_record
 from cartlite._export.json_values import Decoder, encode
 
@@ -134,7 +134,8 @@ def _drop_code(record: dict[str, Any]) -> None:
     """Leave only data in the parameters of a record, and of the two that a search holds."""
     search = (record["fitted"] or {}).get("search")
     for part in (record, search["best"], search["full"]) if search else (record,):
-        part["params"] = {name: _as_data(value) for name, value in part["params"].items()}
+        for params in (part["params"], part["attributes"].get(AT_FIT, {})):
+            params.update({name: _as_data(value) for name, value in params.items()})
 
 
 def _as_data(value: Any) -> Any:
@@ -143,7 +144,7 @@ def _as_data(value: Any) -> Any:
     try:
         encode(value)
     except TypeError:
-        return f"<not saved: {getattr(value, '__name__', type(value).__name__)}>"
+        return note_of(value)
     return value
 
 

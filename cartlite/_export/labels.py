@@ -11,6 +11,7 @@ import numpy as np
 from sklearn.utils import check_scalar
 
 from cartlite._estimators.base import BaseCART
+from cartlite._estimators.record import params_at_fit
 from cartlite._export.conditions import Conditions, Interval, Style
 from cartlite._export.wording import count_text, number_text, one_line, shortened, without_padding
 from cartlite._tree import LEAF, Tree
@@ -64,7 +65,7 @@ class Labels:
     ) -> None:
         self.tree = tree = fitted_tree(model)
         self.decimals = decimals
-        self.criterion = model.criterion
+        self.criterion = params_at_fit(model)["criterion"]
         schema = model._schema
         if feature_names is not None:
             spare = "feature_names" in spare_names

@@ -9,6 +9,7 @@ from sklearn.base import is_classifier
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from cartlite._columns import Schema
+from cartlite._estimators.record import params_at_fit
 from cartlite._export.labels import fitted_tree
 from cartlite._tree import LEAF, Tree
 
@@ -59,9 +60,10 @@ def to_sklearn(model: Any) -> DecisionTreeClassifier | DecisionTreeRegressor:
     thresholds = _float32_thresholds(tree, model._schema)
 
     converted = DecisionTreeClassifier() if is_classifier(model) else DecisionTreeRegressor()
+    held = vars(model) | params_at_fit(model)
     for name in (*converted.get_params(), *_FITTED_ATTRIBUTES):
-        if hasattr(model, name) and name != "categorical_features":
-            setattr(converted, name, deepcopy(getattr(model, name)))
+        if name in held and name != "categorical_features":
+            setattr(converted, name, deepcopy(held[name]))
     if hasattr(converted, "categorical_features"):
         vars(converted).update(dict.fromkeys(_CATEGORICAL_ATTRIBUTES))
     converted.ccp_alpha = getattr(model, "ccp_alpha_", converted.ccp_alpha)

@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.base import is_classifier
 from sklearn.metrics import get_scorer_names
 
+from cartlite._estimators.record import params_at_fit
 from cartlite._export.colors import PALETTE
 from cartlite._export.labels import fitted_tree
 from cartlite._export.plots.canvas import LITERAL, axes_or_current
@@ -83,11 +84,11 @@ def plot_pruning(cv_model: Any, *, ax: Any = None) -> Any:
 
 def _measure(model: Any) -> tuple[str, int, int]:
     """Return the name of what to draw, which is ``offset + sign * score``, with those two."""
-    scoring = model.scoring
+    scoring = params_at_fit(model)["scoring"]
     if scoring == "accuracy" or (scoring is None and is_classifier(model)):
         return "error rate", 1, -1
     if scoring is None:
-        return LOSSES[model.best_estimator_.criterion], 0, -1
+        return LOSSES[model._full.criterion], 0, -1
     if scoring not in get_scorer_names():  # a function, or the note of one in a loaded model
         return "score (higher is better)", 0, 1
     if scoring.startswith("neg_"):
