@@ -1,5 +1,7 @@
 """The self-pruning estimators against refitting for every alpha and fold."""
 
+from itertools import product
+
 import joblib
 import numpy as np
 import pandas as pd
@@ -76,6 +78,29 @@ def assert_equals_grid_search(criterion, X, y, scoring=None, cv=FOLDS, groups=No
 
 def fewest_leaves_scorer(model, X, y):
     return model.score(X, y) - 0.01 * model.get_n_leaves()
+
+
+@pytest.mark.filterwarnings("ignore:Precision is ill-defined", "ignore:Recall is ill-defined")
+@pytest.mark.filterwarnings("ignore:No positive class", "ignore:Only one class", "ignore:F-score")
+@pytest.mark.parametrize(
+    ("scoring", "labels"),
+    [
+        *product(["f1", "precision", "recall", "average_precision"], [[-1, 1], [1, 2]]),
+        *product(["f1_macro", "f1_weighted", "precision_macro", "recall_macro"], [list("abcde")]),
+        ("roc_auc", ["no", "yes"]),
+    ],
+)
+def test_named_scores_equal_those_of_scikit_learns_scorer(scoring, labels):
+    X, codes = table("gini", classes=len(labels))
+    y, weight = np.take(labels, codes), np.random.default_rng(0).uniform(0.1, 3, len(X))
+    folds = [*FOLDS.split(X), (np.arange(len(X)), np.flatnonzero(codes == 0))]
+    folds = folds[:-1] if scoring == "roc_auc" else folds  # which one class leaves undefined
+    ours, theirs = (
+        CARTClassifierCV(scoring=scorer, cv=folds, min_samples_leaf=2).fit(X, y, weight).cv_results_
+        for scorer in (scoring, metrics.get_scorer(scoring))
+    )
+    np.testing.assert_array_equal(ours["ccp_alpha"], theirs["ccp_alpha"])
+    np.testing.assert_allclose(fold_scores(ours), fold_scores(theirs), atol=1e-12)
 
 
 class TestEqualsGridSearch:

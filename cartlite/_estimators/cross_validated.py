@@ -20,6 +20,7 @@ from cartlite._selection import (
     make_folds,
     one_pass_scorer,
     spread_over_sizes,
+    tally_scorer,
 )
 
 
@@ -63,7 +64,11 @@ class CrossValidatedCART(BaseCART):
         folds = make_folds(self.cv, X, y, groups, labels, weight > 0, self.random_state)
         rows = HeldOut(data.X, data.y.T, weight)
         one_pass = one_pass_scorer(self.scoring, self.criterion, data.n_classes, rows)
-        scorer = one_pass or TreeByTreeScorer(self.scoring, in_folds, data, X, y)
+        scorer = (
+            one_pass
+            or tally_scorer(self.scoring, data.classes, rows)
+            or TreeByTreeScorer(self.scoring, in_folds, data, X, y)
+        )
 
         path = PruningPath(data.grow(self), self._risk)
         if alphas is None:

@@ -11,6 +11,7 @@ from sklearn.utils import _safe_indexing, indexable
 from cartlite._estimators.plain import PlainCART
 from cartlite._estimators.training import TrainingSet
 from cartlite._pruning import PruningPath
+from cartlite._selection import score_distinct_trees
 
 
 class TreeByTreeScorer:
@@ -29,11 +30,12 @@ class TreeByTreeScorer:
         X, y = _take_rows(self._X, test), _take_rows(self._y, test)
         if data.sample_weight is not None and self._is_weighted:
             options["sample_weight"] = data.sample_weight[test]
-        sizes = path.n_leaves(alphas)
-        _, firsts, same_tree = np.unique(sizes, return_index=True, return_inverse=True)
-        models = (self._plain._pruned(path, alphas[at], data.schema, data.classes) for at in firsts)
-        scores = [float(self._scorer(model, X, y, **options)) for model in models]
-        return np.take(scores, same_tree)
+
+        def score(alpha: float) -> float:
+            model = self._plain._pruned(path, alpha, data.schema, data.classes)
+            return self._scorer(model, X, y, **options)
+
+        return score_distinct_trees(path, alphas, score)
 
 
 def _collected(table: Any) -> Any:

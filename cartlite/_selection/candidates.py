@@ -1,5 +1,7 @@
 """The alphas worth scoring."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from cartlite._pruning import PruningPath
@@ -33,3 +35,11 @@ def spread_over_sizes(path: PruningPath, alphas: np.ndarray) -> np.ndarray:
     turn = np.arange(MOST_SCORED_TREES)
     skipped = np.maximum.accumulate(wanted - turn).clip(0, len(alphas) - MOST_SCORED_TREES)
     return alphas[::-1][turn + skipped][::-1]
+
+
+def score_distinct_trees(
+    path: PruningPath, alphas: np.ndarray, score: Callable[[float], float]
+) -> np.ndarray:
+    """Return the score at each alpha, asking only once for alphas that give the same tree."""
+    _, firsts, same_tree = np.unique(path.n_leaves(alphas), return_index=True, return_inverse=True)
+    return np.take([float(score(alpha)) for alpha in alphas[firsts]], same_tree)

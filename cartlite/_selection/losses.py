@@ -29,6 +29,11 @@ class HeldOut(NamedTuple):
     y: np.ndarray
     weight: np.ndarray
 
+    def take(self, rows: np.ndarray) -> "HeldOut":
+        """Return some of the rows, with weights of at most 1."""
+        weight = self.weight[rows]
+        return HeldOut(self.X[rows], self.y[rows], weight / weight.max())
+
 
 def _means(tree: Tree, node: np.ndarray) -> np.ndarray:
     return tree.value[:, :, 0].take(node, axis=0)
@@ -147,5 +152,4 @@ def one_pass_scorer(
 def _score_fold(
     score: _Score, rows: HeldOut, path: PruningPath, alphas: np.ndarray, test: np.ndarray
 ) -> np.ndarray:
-    weight = rows.weight[test]
-    return score(path, alphas, HeldOut(rows.X[test], rows.y[test], weight / weight.max()))
+    return score(path, alphas, rows.take(test))
