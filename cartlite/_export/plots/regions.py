@@ -76,7 +76,8 @@ def plot_regions(
 
     ax = axes_or_current(ax)
     width = min(1.0, 15 / math.sqrt(len(corners)))
-    boxes = PolyCollection(corners, edgecolors="white", linewidths=width, zorder=0)
+    vertices: Any = np.array(corners)  # matplotlib closes the polygons of an array in bulk
+    boxes = PolyCollection(vertices, edgecolors="white", linewidths=width, zorder=0)
     ax.add_collection(boxes)
     size = float(np.clip(8000 / len(cells), 2, 24))
     rng = np.random.default_rng(0)
@@ -134,13 +135,16 @@ def _color_classes(
     targets: np.ndarray | None,
 ) -> None:
     """Tint each box by its class, more strongly the surer it is, and add a legend."""
+    from matplotlib.colors import to_rgba_array
+
     colors, names = Colors(labels), labels.classes[output]
     palette = [colors.of_class(name) for name in names]
     strengths = 0.1 + 0.3 * shares.max(axis=1) ** 2
     boxes.set_facecolor(list(map(tint, np.take(palette, shares.argmax(axis=1)), strengths)))
     if targets is not None:
-        color_of = dict(zip(classes, palette, strict=True))
-        points.set_facecolor([color_of.get(target, OTHER) for target in targets.tolist()])
+        position = {label: at for at, label in enumerate(classes)}
+        positions = [position.get(target, -1) for target in targets.tolist()]
+        points.set_facecolor(to_rgba_array([*palette, OTHER])[positions])
     _add_legend(boxes.axes, [entry for entry in colors.legend if entry[1] in palette])
 
 
