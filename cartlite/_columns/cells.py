@@ -15,7 +15,7 @@ import numpy as np
 from cartlite._columns.column import TEMPORAL, TEMPORAL_KINDS, Column, Kind, to_microseconds
 from cartlite._columns.errors import CellTypeError, ColumnError
 from cartlite._columns.levels import Level, as_level, family, is_scalar
-from cartlite._columns.objects import factorize, without_repeats
+from cartlite._columns.objects import factorize, has_repeats, without_repeats
 
 _NUMBER_TYPES = {float, int, Decimal, np.float64, np.float32, np.int64, np.int32, type(None)}
 
@@ -148,8 +148,10 @@ def read_array(array: np.ndarray, missing: np.ndarray | None = None) -> Cells:
             return read_clock(array, "duration")
         case "U" | "S" | "T":
             return Codes(*factorize(array.tolist()), "strings")
-    codes, objects = without_repeats(array.astype(object, copy=False))
-    return read_objects(objects).take(codes)
+    if array.dtype == object and has_repeats(array):
+        codes, objects = without_repeats(array)
+        return read_objects(objects).take(codes)
+    return read_objects(array.tolist())
 
 
 def read_clock(array: np.ndarray, kind: Kind, zoned: bool = False) -> Values:

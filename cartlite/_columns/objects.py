@@ -9,8 +9,17 @@ import numpy as np
 from cartlite._columns.errors import CellTypeError
 from cartlite._columns.levels import is_scalar
 
+_SAMPLE = 256
 _SLOT_BITS = 15
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)  # of 2**64: the multiplier of Fibonacci hashing
+
+
+def has_repeats(array: np.ndarray) -> bool:
+    """Return whether a sample shows that `without_repeats` is worth its cost."""
+    if len(array) < _SAMPLE:
+        return False
+    sample = array[:: len(array) // _SAMPLE]
+    return len(without_repeats(sample)[1]) < len(sample)
 
 
 def without_repeats(array: np.ndarray) -> tuple[np.ndarray, list[Any]]:
