@@ -103,7 +103,7 @@ def test_changes_made_after_fit_survive():
     assert_identical(through_pickle(model), model)
 
 
-@pytest.mark.parametrize("estimator", [CARTClassifierCV])
+@pytest.mark.parametrize("estimator", [CARTClassifier, CARTClassifierCV])
 def test_exports_describe_the_fit_whatever_is_set_later(estimator, tmp_path):
     numbers = np.arange(90)[:, None]
     model = estimator(criterion="entropy", max_depth=3, class_weight=defaultdict(int, {0: 2}))

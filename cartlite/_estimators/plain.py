@@ -8,6 +8,7 @@ from sklearn.base import clone
 from cartlite._columns import Schema
 from cartlite._estimators import docstrings, parameters
 from cartlite._estimators.base import NOT_METADATA, BaseCART, PredictsClasses, PredictsNumbers
+from cartlite._estimators.record import params_at_fit, remember_params
 from cartlite._pruning import PruningPath
 
 
@@ -18,6 +19,7 @@ class PlainCART(BaseCART):
 
     ccp_alpha: float
     _pruning: tuple[float, str]
+    _params_at_fit: dict[str, Any]
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, check_input: bool = True) -> Self:
         """Grow the tree, and prune it at `ccp_alpha`.
@@ -46,6 +48,7 @@ class PlainCART(BaseCART):
             tree = PruningPath(tree, self._risk).subtree(alpha)
         self._adopt(tree, data.schema, data.classes)
         self._pruning = alpha, self._risk
+        remember_params(self)
         return self
 
     def prune(self, ccp_alpha: float | None = None, max_leaves: int | None = None) -> Self:
@@ -91,6 +94,7 @@ class PlainCART(BaseCART):
             model.ccp_risk = path.risk
         model._adopt(path.subtree(alpha), schema, classes)
         model._pruning = alpha, path.risk
+        model._params_at_fit = params_at_fit(self) | {"ccp_alpha": alpha}
         return model
 
 

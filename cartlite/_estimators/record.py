@@ -114,7 +114,7 @@ def restore(estimator: Any, record: dict[str, Any]) -> None:
     if record["fitted"] is not None:
         _read_fitted(estimator, record["fitted"])
     held.update(record["params"], **record["attributes"])
-    if record["fitted"] is not None and is_search(estimator):
+    if record["fitted"] is not None:
         remember_params(estimator)
         held[AT_FIT].update(record["attributes"].get(AT_FIT, {}))
     if record["requests"] is not None:
