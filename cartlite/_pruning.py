@@ -14,6 +14,7 @@ from cartlite._tree import LEAF, Tree
 _SAME_ALPHA = 1e-10
 _ROUNDING = 1e-13
 _LEAST_IMPURITY = 1e-290
+_NOTHING = np.array(0.0)
 
 
 class PruningPath:
@@ -105,26 +106,29 @@ def _pool_means(tree: Tree, gain: np.ndarray) -> np.ndarray:
     position[node] = own
     left, right = position[tree.children_left[node]], position[tree.children_right[node]]
     parent, gain = position[tree.parent[node]], gain[node]
-    levels = slices_up_to(np.cumsum([len(level) for level in by_depth]))
 
     head = np.zeros(len(node), np.intp)
     surplus, passed_up = np.empty(len(node)), np.zeros(len(node) + 1)
+    topmost, above = np.empty((2, len(node)), np.intp)
+    levels = slices_up_to(np.cumsum([len(level) for level in by_depth]))
+    upward = [(surplus[at], passed_up[at], left[at], right[at]) for at in reversed(levels)]
+    downward = [(topmost[at], above[at]) for at in levels]
     while True:
-        mean = np.bincount(head, gain).take(head) / np.bincount(head).take(head)
+        mean = np.bincount(head, gain)[head] / np.bincount(head)[head]
         np.subtract(gain, mean, out=surplus)
-        for level in reversed(levels):
-            surplus[level] += passed_up.take(left[level]) + passed_up.take(right[level])
-            np.maximum(surplus[level], 0, out=passed_up[level])
+        for own_surplus, own_passed_up, own_left, own_right in upward:
+            own_surplus += passed_up[own_left] + passed_up[own_right]
+            np.maximum(own_surplus, _NOTHING, out=own_passed_up)
         is_head = head == own
         left_out = (surplus < -_ROUNDING * abs(mean)) & ~is_head
         if not left_out.any():
             means[node] = mean
             return means
-        # Only the topmost branch left out on a path starts a pool.
-        old_head, head = head, np.where(is_head, own, parent)
-        for level in levels[1:]:
-            above = head.take(head[level])
-            head[level] = np.where(left_out[level] & (above == old_head[level]), own[level], above)
+        # Only the topmost branch left out on a path starts a pool, and it has the least position.
+        topmost[:], above[:] = np.where(left_out, own, len(node)), np.where(is_head, own, parent)
+        for own_topmost, own_above in downward:
+            np.minimum(own_topmost, topmost[own_above], out=own_topmost)
+        head = np.where(topmost < len(node), topmost, head)
         heads = (head == own).nonzero()[0][1:]
         above_heads = parent.take(heads)
         for children in (left, right):
