@@ -24,10 +24,26 @@ def run_starts(*keys: np.ndarray) -> np.ndarray:
 
 def sizes_of(starts: np.ndarray, length: int) -> np.ndarray:
     """Return the sizes of the segments that tile an array of this length."""
-    sizes = np.empty_like(starts)
-    np.subtract(starts[1:], starts[:-1], out=sizes[:-1])
-    sizes[-1:] = length - starts[-1:]
+    sizes = np.empty(len(starts), starts.dtype)
+    sizes[:-1], sizes[-1:] = starts[1:], length
+    sizes -= starts
     return sizes
+
+
+def sizes_between(bounds: np.ndarray) -> np.ndarray:
+    """Return the sizes of the segments between neighbouring bounds."""
+    return bounds[1:] - bounds[:-1]
+
+
+def key_runs(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the key, the start and the size of each run of equal keys."""
+    starts = run_starts(keys)
+    return keys[starts], starts, sizes_of(starts, len(keys))
+
+
+def owners(sizes: np.ndarray) -> np.ndarray:
+    """Return the segment of each position, for segments laid end to end."""
+    return np.arange(len(sizes)).repeat(sizes)
 
 
 def starts_of(sizes: np.ndarray) -> np.ndarray:
@@ -37,7 +53,7 @@ def starts_of(sizes: np.ndarray) -> np.ndarray:
 
 def ranges(starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """Return ``arange(start, start + size)`` for every segment, concatenated."""
-    positions = (starts - starts_of(sizes)).repeat(sizes)
+    positions = (starts + sizes - np.add.accumulate(sizes)).repeat(sizes)
     positions += np.arange(len(positions))
     return positions
 

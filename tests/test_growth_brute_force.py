@@ -18,6 +18,8 @@ from random_problems import (
 )
 from scipy import sparse
 
+pytestmark = pytest.mark.usefixtures("every_layout")
+
 every_criterion = pytest.mark.parametrize("criterion", CRITERIA)
 
 

@@ -10,6 +10,8 @@ from sklearn.model_selection import GridSearchCV, KFold
 
 from cartlite import CARTClassifier, CARTRegressor, CARTRegressorCV
 
+pytestmark = pytest.mark.usefixtures("every_layout")
+
 
 def exact_risk(criterion, y, w):
     w, total = [Fraction(v) for v in w], sum(map(Fraction, w))

@@ -21,6 +21,8 @@ from scipy import sparse
 
 from cartlite import CARTClassifier, CARTRegressor
 
+pytestmark = pytest.mark.usefixtures("every_layout")
+
 NAN = np.nan
 every_criterion = pytest.mark.parametrize("criterion", CRITERIA)
 every_regression = pytest.mark.parametrize("criterion", REGRESSION)

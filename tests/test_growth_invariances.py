@@ -16,6 +16,8 @@ from random_problems import (
 from scipy import sparse
 from sklearn.base import clone
 
+pytestmark = pytest.mark.usefixtures("every_layout")
+
 every_criterion = pytest.mark.parametrize("criterion", CRITERIA)
 
 

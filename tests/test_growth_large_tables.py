@@ -21,6 +21,8 @@ from scipy import sparse
 from scipy.special import xlogy
 from sklearn.base import clone
 
+from cartlite._growth.layouts import plan
+
 ROWS = 8_000
 SEARCHED_NODES = 12
 
@@ -228,14 +230,37 @@ def test_nearly_distinct_columns_are_never_cut_between_equal_values(criterion, n
 
 
 @pytest.mark.parametrize("criterion", CRITERIA[:-1])
-def test_categories_of_many_levels_agree_with_their_own_best_subsets(criterion):
-    """Levels that no row holds push a column from bins into groups, and must change nothing."""
-    for rng in generators(2, criterion, "levels"):
-        X = np.c_[rng.integers(0, (40, 9), (3000, 2)), rng.normal(size=3000)]
+def test_categories_in_bins_agree_with_categories_in_groups(criterion, monkeypatch):
+    for rng in generators(3, criterion, "levels"):
+        X = np.c_[rng.integers(0, (40, 9, 2, 30), (3000, 4)), rng.normal(size=3000)]
         X[rng.random(X.shape) < 0.05] = np.nan
-        y, w = target(rng, X, criterion), rng.integers(1, 3, 3000)
-        absent = np.arange(100.0, 400)[:, None].repeat(3, axis=1)
-        model = tree_for(criterion, categorical_features=[0, 1], min_samples_leaf=2)
-        padded = clone(model).fit(np.r_[X, absent], np.r_[y, y[:300]], np.r_[w, np.zeros(300)])
-        assert_same_tree(model.fit(X, y, w), padded)
-        np.testing.assert_array_equal(model.tree_.level_goes_left, padded.tree_.level_goes_left)
+        y, w = target(rng, X, criterion), weights(rng, 3000)
+        model = tree_for(criterion, categorical_features=[0, 1, 2])
+        model.set_params(min_samples_leaf=one_of(rng, 1, 2))
+        with monkeypatch.context() as patch:
+            patch.setattr(plan, "_MOST_BINS", 0)
+            grouped = clone(model).fit(X, y, w)
+        assert_same_tree(model.fit(X, y, w), grouped)
+        np.testing.assert_array_equal(model.tree_.level_goes_left, grouped.tree_.level_goes_left)
+
+
+@pytest.mark.parametrize("classes", [0, 2, 5, 11])
+def test_nodes_of_every_size_are_counted_exactly(classes):
+    """Counts share their bits with sums, in ways that change at several sizes of node."""
+    rng, criterion = np.random.default_rng(classes), "gini" if classes else "squared_error"
+    X = rng.integers(0, (50, 7, 2, 300), (70_000, 4)).astype(float)
+    y = target(rng, X, criterion, classes)
+    y[rng.random(len(y)) < 0.5] = y[0]
+    dense = tree_for(criterion, min_samples_split=2_000).fit(X, y)
+    assert_same_tree(dense, clone(dense).fit(sparse.csr_array(X), y))
+
+
+def test_a_column_with_a_long_tail_that_a_glimpse_misses():
+    rng = np.random.default_rng(0)
+    X = rng.integers(0, 9, (ROWS, 10)).astype(float)
+    y = np.sort(rng.normal(size=ROWS))
+    is_unseen = np.arange(ROWS) % 20 > 0  # rows are glimpsed at even steps, in order of target
+    X[is_unseen, 3] = y[is_unseen] + rng.normal(size=is_unseen.sum())
+    dense = tree_for("squared_error", max_depth=6).fit(X, y)
+    assert dense.tree_.feature[0] == 3
+    assert_same_tree(dense, clone(dense).fit(sparse.csr_array(X), y))

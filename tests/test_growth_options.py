@@ -14,6 +14,8 @@ from random_problems import (
 
 from cartlite import CARTClassifier, CARTRegressor
 
+pytestmark = pytest.mark.usefixtures("every_layout")
+
 NAN = np.nan
 
 

@@ -6,7 +6,9 @@ level
     The open nodes at one depth. Their rows lie node after node in one array, and a row's place in
     it is its *position*. Only where categories are the subject is a level one of their values.
 lane
-    One column in one order. A column with gaps has two, with the gaps last and with them first.
+    One column in one order. A sorted column with gaps has two, with them last and with them first.
+bin, cell
+    One distinct value of a column, and the rows of one node that have it.
 cut
     A candidate split. It parts a node into a *head* (in a lane, the rows up to the cut) and the
     *rest*. Gains don't depend on which of them goes left.

@@ -5,24 +5,32 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cartlite._growth.level import FRACTION, Level, Weights
+from cartlite._growth.class_weights import ClassWeights
+from cartlite._growth.level import FRACTION, Channel, Level, Weights
 from cartlite._growth.splits import SeenLevels
-from cartlite._segments import run_starts, sizes_of
 
 
 class Contenders(NamedTuple):
-    """Cuts that tie for the best gain of their node, by node and column.
+    """Cuts that tie for the best gain of their node. Within a node, their columns ascend.
 
-    `low` and `high` are the ranks on either side of a threshold. They are None for subsets and for
-    0/1 columns, whose margins are all the same, and which must be listed in order of node.
-    `missing_left` is None if nothing is missing and each column's thresholds ascend.
+    The cuts of one node and column come together, lowest threshold first, unless there is `low`:
+    the rank of the value below each threshold.
     """
 
     node: np.ndarray
     column: np.ndarray
-    low: np.ndarray | None
-    high: np.ndarray | None
+    margin: np.ndarray
+    low: np.ndarray | None = None
+
+
+class Sides(NamedTuple):
+    """What the tree needs to know of some cuts. The fields are those of `Splits`."""
+
+    below: np.ndarray
+    above: np.ndarray
     missing_left: np.ndarray | None = None
+    random_threshold: np.ndarray | None = None
+    levels: SeenLevels | None = None
 
 
 class Sequences(NamedTuple):
@@ -79,13 +87,16 @@ class Cuts(ABC):
     barred: np.ndarray | None = None
     _units: tuple[np.ndarray, np.ndarray] | None = None
 
-    def __init__(self, level: Level, weights: Weights) -> None:
+    def __init__(
+        self,
+        level: Level,
+        weights: Weights,
+        nodes: np.ndarray,
+        starts: np.ndarray,
+        sizes: np.ndarray,
+    ) -> None:
         self.level, self.weights = level, weights
-
-    def list_nodes(self, node: np.ndarray) -> None:
-        """Set `shape`, `nodes`, `starts` and `sizes` from the node of each cut."""
-        self.shape, self.starts = node.shape, run_starts(node)
-        self.nodes, self.sizes = node.take(self.starts), sizes_of(self.starts, len(node))
+        self.nodes, self.starts, self.sizes = nodes, starts, sizes
 
     def spread(self, per_node: np.ndarray) -> np.ndarray:
         """Return, for each cut, the value of its node."""
@@ -104,15 +115,20 @@ class Cuts(ABC):
             self.barred = mask if self.barred is None else self.barred | mask
 
     @abstractmethod
-    def head_sums(self, channel: np.ndarray, totals: np.ndarray | None = None) -> np.ndarray:
-        """Sum a channel over each head, given its total in each node; None if they are all 0."""
+    def head_sums(self, channel: Channel) -> np.ndarray:
+        """Sum a channel over each head. The result must not be changed."""
+
+    def side_sums(self, channel: Channel) -> tuple[np.ndarray, np.ndarray]:
+        """Sum a channel over each head and over each rest."""
+        head = self.head_sums(channel)
+        return head, -head if channel.totals is None else self.spread(channel.totals) - head
 
     def units(self) -> tuple[np.ndarray, np.ndarray]:
         """Return the weight of each head and of each rest, never 0."""
         if self.weights.units is None:
             return self.n_head, self.n_rest
         if self._units is None:
-            head = self.head_sums(self.weights.units, self.weights.total_units)
+            head = self.head_sums(self.weights.units)
             self._units = head, self.rest_units(head)
         return self._units
 
@@ -124,17 +140,14 @@ class Cuts(ABC):
         """Return the product of the weights on either side."""
         head, rest = self.units()
         if self.weights.fractions is None:
-            return np.multiply(head, rest, dtype=np.float64)
-        fractions, totals = self.weights.fractions
-        in_head = self.head_sums(fractions, totals)
+            return head.astype(np.float64) * rest.astype(np.float64)
+        in_head, in_rest = self.side_sums(self.weights.fractions)
         head = np.maximum(head + in_head * FRACTION, FRACTION)
-        return head * np.maximum(rest + (self.spread(totals) - in_head) * FRACTION, FRACTION)
+        return head * np.maximum(rest + in_rest * FRACTION, FRACTION)
 
-    def class_sums(self, label: np.ndarray, totals: np.ndarray) -> np.ndarray:
-        """Return the weight of each class in each head, given that of each class in each node."""
-        units = 1 if self.weights.units is None else self.weights.units
-        sums = [self.head_sums((label == k) * units, totals[k]) for k in range(1, len(totals))]
-        return np.array([self.units()[0] - sum(sums), *sums])
+    def class_sums(self, classes: ClassWeights) -> np.ndarray:
+        """Return the weight of each class in each head, with classes along the first axis."""
+        return classes.sums(self.head_sums, self.units()[0])
 
     def sequences(self) -> Sequences | None:
         """Return the heads as runs of rows, if the layout has them so."""
@@ -149,13 +162,5 @@ class Cuts(ABC):
         """Describe the cuts at these ascending flat indices."""
 
     @abstractmethod
-    def describe(self, hits: np.ndarray, column: np.ndarray) -> np.ndarray:
-        """Return the values just below and just above these cuts; NaN for subsets and for gaps."""
-
-    def random_thresholds(self, hits: np.ndarray) -> np.ndarray | None:
-        """Return the thresholds of these cuts, if they were drawn at random."""
-        return None
-
-    def seen_levels(self, hits: np.ndarray) -> SeenLevels | None:
-        """Return the sides of the levels at these cuts, if they are subsets."""
-        return None
+    def describe(self, hits: np.ndarray, won: np.ndarray, column: np.ndarray) -> Sides:
+        """Describe the cuts at `hits`, which are the contenders `won` and lie in these columns."""

@@ -1,5 +1,6 @@
 """The level loop: summarise the open nodes, find their best splits, and divide their rows."""
 
+from functools import cache
 from operator import call
 
 import numpy as np
@@ -10,15 +11,15 @@ from cartlite._growth.criteria import Criterion, Targets
 from cartlite._growth.divide import divide
 from cartlite._growth.draws import Draws
 from cartlite._growth.history import History
-from cartlite._growth.layouts import Entries, lay_out
-from cartlite._growth.level import Level, Move, Weights
+from cartlite._growth.layouts import BinnedColumns, Entries, lay_out
+from cartlite._growth.level import Level, Weights
 from cartlite._growth.monotonic import Monotonic
+from cartlite._growth.move import Move
 from cartlite._growth.sample import Sample
 from cartlite._growth.search import Search
 from cartlite._growth.settings import Settings
 from cartlite._growth.splits import Splits
 from cartlite._growth.stopping import may_split, worthwhile
-from cartlite._growth.ties import TieRule
 from cartlite._threads import Runner, threads
 from cartlite._tree import Tree
 
@@ -27,6 +28,7 @@ def grow(
     X: Matrix, y: np.ndarray, n_classes: np.ndarray, weight: np.ndarray | None, settings: Settings
 ) -> Tree:
     """Grow a tree on encoded columns and on targets of shape (n_outputs, n_rows)."""
+    _keep_temporaries_on_the_heap()
     sample = Sample(X, y, weight)
     targets = Targets(sample, settings.criterion, n_classes)
     history = History(sample, targets)
@@ -36,9 +38,18 @@ def grow(
         with threads(settings.n_jobs) as run:
             _grow_levels(root, _Splitter(sample, targets, settings, budget, run), history, settings)
     else:
-        history.add_leaves(root)
+        history.add_nodes(root, targets.at(root, Weights(root)).summary)
     tree = history.tree(settings.monotonic_cst)
     return tree if budget is None else budget.first_splits(tree)
+
+
+@cache
+def _keep_temporaries_on_the_heap() -> None:
+    """Free one large block, after which glibc stops returning smaller ones to the system.
+
+    Otherwise every temporary array is mapped afresh, which can be a third of a small fit.
+    """
+    np.empty(1 << 24, np.uint8)
 
 
 def _grow_levels(level: Level, splitter: "_Splitter", history: History, settings: Settings) -> None:
@@ -56,12 +67,12 @@ def _grow_levels(level: Level, splitter: "_Splitter", history: History, settings
         children, depth = division.children, depth + 1
         is_open = may_split(children, depth, settings)
         stays = children.spread(is_open)
-        history.add_leaves(children, (~is_open).nonzero()[0], (~stays).nonzero()[0])
-        opened, staying = is_open.nonzero()[0], stays.nonzero()[0]
+        history.add_leaves(children, ~is_open, ~stays)
+        opened = is_open.nonzero()[0]
         if not len(opened):
             return
-        splitter.descend(splits, children, opened, division.move(level, staying))
-        level = children.select(opened, staying)
+        splitter.descend(splits, Move(level, splits.node, division, opened, stays))
+        level = children.select(opened, stays)
 
 
 class _Splitter:
@@ -76,13 +87,14 @@ class _Splitter:
         run: Runner,
     ) -> None:
         self.targets, self._settings, self._budget, self._run = targets, settings, budget, run
-        self._ties = TieRule(sample)
         self._draws = self._monotonic = None
         if settings.random_cuts or settings.max_features < sample.X.shape[1]:
             self._draws = Draws(settings, sample.X.shape[1])
         if settings.monotonic_cst is not None:
             self._monotonic = Monotonic(settings.monotonic_cst, targets.y[0])
         self._layouts = lay_out(sample, targets, settings, self._draws, run)
+        if all(isinstance(layout, BinnedColumns) for layout in self._layouts):
+            targets.expect_bins_alone()
 
     def best_splits(self, level: Level, weights: Weights, criterion: Criterion) -> Splits | None:
         """Return the best split of each node that has one worth making."""
@@ -90,7 +102,7 @@ class _Splitter:
             listed = [layout for layout in self._layouts if isinstance(layout, Entries)]
             if varying := self._run(lambda layout: layout.varying(level), listed):
                 self._draws.draw_columns(*map(np.concatenate, zip(*varying, strict=True)))
-        search = Search(level, weights, criterion, self._settings, self._ties, self._monotonic)
+        search = Search(level, weights, criterion, self._settings, self._monotonic)
         tasks = [task for layout in self._layouts for task in layout.searches(search)]
         if len(tasks) > 1:
             search.expect_several_batches()
@@ -100,13 +112,13 @@ class _Splitter:
         splits = splits.with_missing_apart()
         return worthwhile(splits, level, criterion, self.targets, self._settings, self._budget)
 
-    def descend(self, splits: Splits, children: Level, opened: np.ndarray, move: Move) -> None:
-        """Carry everything from the split nodes to the children that were `opened`."""
+    def descend(self, splits: Splits, move: Move) -> None:
+        """Carry everything from the split nodes to their open children."""
         self._run(call, [task for layout in self._layouts for task in layout.moves(move)])
         if self._draws is not None:
-            self._draws.descend(splits.node, opened)
+            self._draws.descend(move.split, move.opened)
         if self._budget is not None:
-            self._budget.descend(splits.node, opened)
+            self._budget.descend(move.split, move.opened)
         if self._monotonic is not None:
-            values = self.targets.predictions(children)
-            self._monotonic.descend(splits.node, splits.column, values, opened)
+            values = self.targets.predictions(move.children)
+            self._monotonic.descend(move.split, splits.column, values, move.opened)

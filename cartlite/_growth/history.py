@@ -13,7 +13,6 @@ from cartlite._tree import NO_SPLIT, Tree, midpoint
 
 #: A difference below this share of what it is taken from is rounding error.
 _ROUNDING = 1e-13
-_ALL = slice(None)
 
 
 class History:
@@ -38,16 +37,16 @@ class History:
         if missing_seen is not None:
             self._missing_seen.append(missing_seen)
 
-    def add_leaves(
-        self, level: Level, nodes: np.ndarray | slice = _ALL, positions: np.ndarray | slice = _ALL
-    ) -> None:
-        """Set aside nodes that need no search. They are summarised together at the end."""
-        self._leaves.append((level.rows[positions], level.sizes[nodes], level.offsets[nodes]))
+    def add_leaves(self, level: Level, is_leaf: np.ndarray, in_leaf: np.ndarray) -> None:
+        """Set aside the nodes and positions of two masks. They are summarised at the end."""
+        self._leaves.append((level.rows[in_leaf], level.sizes, level.offsets, is_leaf))
 
     def tree(self, monotonic_cst: np.ndarray | None) -> Tree:
         """Return the finished tree."""
         if self._leaves:
-            leaves = Level(self._sample, *map(np.concatenate, zip(*self._leaves, strict=True)))
+            rows, sizes, offsets, is_leaf = map(np.concatenate, zip(*self._leaves, strict=True))
+            at = is_leaf.nonzero()[0]
+            leaves = Level(self._sample, rows, sizes[at], offsets[at])
             self.add_nodes(leaves, self._targets.at(leaves, Weights(leaves)).summary)
         recorded = list(map(np.concatenate, zip(*self._nodes, strict=True)))
         # Nodes of equal offset lie on one path and were recorded from the top down, so a stable
@@ -88,15 +87,20 @@ class History:
             clip_values(tree, monotonic_cst)
         if not self._targets.is_regression:
             of_majority = np.arange(0, shares.size, shares.shape[2]) + tree.majority.ravel()
-            tree.error[:] = 1 - shares.take(of_majority).reshape(len(order), -1).mean(axis=1)
+            tree.error[:] = (
+                1 - sum(shares.take(of_majority).reshape(len(order), -1).T) / tree.n_outputs
+            )
         return tree
 
     def _values(self, numbers: list[np.ndarray], n_nodes: int) -> np.ndarray:
         n_classes = self._targets.n_classes
         value = np.zeros((n_nodes, len(n_classes), max(n_classes)))
+        per_node = value[0].size
         for number, summary in zip(numbers, self._summaries, strict=True):
             for output, (node, label, values) in enumerate(summary.values):
-                value[number[node], output, label] = values
+                value.reshape(-1)[number[node] * per_node + (label + output * value.shape[2])] = (
+                    values
+                )
         if self._targets.is_regression:
             return self._targets.true_value(value)
         if self._sample.weight is not None:  # classes that tie but for rounding must tie
@@ -133,7 +137,7 @@ class History:
             "threshold": threshold,
             "below": below,
             "above": above,
-            "missing_go_to_left": np.where(seen, splits.missing_left, heavier_left),
+            "missing_go_to_left": np.where(seen, splits.sends_missing_left(), heavier_left),
             "missing_seen": seen,
             "gain": gain / (risk[0] or 1),
         }

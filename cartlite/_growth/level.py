@@ -1,6 +1,4 @@
-"""The open nodes at one depth, and the step from one depth to the next."""
-
-from typing import NamedTuple
+"""The open nodes at one depth, their weights, and the channels that layouts sum."""
 
 import numpy as np
 
@@ -10,6 +8,8 @@ from cartlite._growth.sample import Sample
 FULL_SCALE = 2.0**61
 #: The part of a unit to which very light rows are weighed, and the share that makes a row so.
 FRACTION, _VERY_LIGHT = 2.0**-35, 2.0**-30
+#: NumPy takes an array of no dimensions sooner than a Python number, which small tables notice.
+ONE = np.array(1)
 
 
 class Level:
@@ -28,16 +28,11 @@ class Level:
     __slots__ = ("ends", "offsets", "rows", "sample", "sizes", "starts")
 
     def __init__(
-        self,
-        sample: Sample,
-        rows: np.ndarray,
-        sizes: np.ndarray,
-        offsets: np.ndarray,
-        starts: np.ndarray | None = None,
+        self, sample: Sample, rows: np.ndarray, sizes: np.ndarray, offsets: np.ndarray
     ) -> None:
         self.sample, self.rows, self.sizes, self.offsets = sample, rows, sizes, offsets
         self.ends = np.add.accumulate(sizes)
-        self.starts = self.ends - sizes if starts is None else starts
+        self.starts = self.ends - sizes
 
     @classmethod
     def root(cls, sample: Sample) -> "Level":
@@ -45,19 +40,19 @@ class Level:
         return cls(sample, sample.rows, np.array([len(sample.rows)]), np.zeros(1, np.intp))
 
     def spread(self, per_node: np.ndarray) -> np.ndarray:
-        """Repeat each node's value at its positions, along the last axis."""
-        return per_node.repeat(self.sizes, -1)
+        """Repeat each node's value at its positions."""
+        return per_node.repeat(self.sizes)
 
     def sum(self, per_position: np.ndarray) -> np.ndarray:
-        """Add up each node's values, along the last axis."""
-        return np.add.reduceat(per_position, self.starts, -1)
+        """Add up each node's values."""
+        return np.add.reduceat(per_position, self.starts)
 
-    def copies(self) -> tuple[np.ndarray, np.ndarray] | None:
-        """Return the user's rows behind each position and each node, if rows were merged."""
+    def copies(self) -> "Channel | None":
+        """Return the user's rows behind each position, if rows were merged."""
         if self.sample.copies is None:
             return None
         copies = self.sample.copies.take(self.rows)
-        return copies, self.sum(copies)
+        return Channel(copies, self.sum(copies))
 
     def n_rows(self) -> np.ndarray:
         """Return how many of the user's rows each node has."""
@@ -66,11 +61,36 @@ class Level:
     def is_mixed(self) -> np.ndarray:
         """Tell which nodes have more than one target."""
         rank, rows = self.sample.target_rank, self.rows
-        return rank[rows[self.starts]] != rank[rows[self.ends - 1]]
+        return rank[rows[self.starts]] != rank[rows[self.ends - ONE]]
 
     def select(self, nodes: np.ndarray, positions: np.ndarray) -> "Level":
         """Return some nodes as a level, given their indices and their positions."""
         return Level(self.sample, self.rows[positions], self.sizes[nodes], self.offsets[nodes])
+
+
+class Channel:
+    """An int64 for each position of a level.
+
+    Attributes
+    ----------
+    values : ndarray of shape (n_positions,)
+    totals : ndarray of shape (n_nodes,) or None
+        Their sum in each node. None if it is 0 in every node.
+    spare_bits : int
+        A *narrow* channel has some. In a node whose number of rows fits in as many bits, its sums
+        stay below ``2 ** (62 - spare_bits)``, so a layout can count the rows in the same pass.
+    """
+
+    __slots__ = ("spare_bits", "totals", "values")
+
+    def __init__(
+        self, values: np.ndarray, totals: np.ndarray | None = None, spare_bits: int = 0
+    ) -> None:
+        self.values, self.totals, self.spare_bits = values, totals, spare_bits
+
+    def is_narrow(self, sizes: np.ndarray) -> bool:
+        """Tell whether the channel leaves room to count the rows of nodes of these sizes."""
+        return bool(self.spare_bits) and not sizes.item(sizes.argmax()) >> self.spare_bits
 
 
 class Weights:
@@ -80,10 +100,12 @@ class Weights:
     ----------
     total, total_units : ndarray of shape (n_nodes,)
         The weight of each node.
-    share, units : ndarray of shape (n_positions,) or None
+    share : ndarray of shape (n_positions,) or None
         Each row's part of its node's weight. None if all rows weigh the same.
-    fractions : tuple of ndarray, or None
-        If some rows are very light, what `units` miss of each row's and of each node's weight.
+    units : Channel or None
+        The same in units.
+    fractions : Channel or None
+        If some rows are very light, what `units` miss of their weight.
     """
 
     __slots__ = ("fractions", "share", "total", "total_units", "units")
@@ -91,44 +113,20 @@ class Weights:
     def __init__(self, level: Level) -> None:
         self.total = self.total_units = level.sizes
         self.share: np.ndarray | None = None
-        self.units: np.ndarray | None = None
-        self.fractions: tuple[np.ndarray, np.ndarray] | None = None
+        self.units: Channel | None = None
+        self.fractions: Channel | None = None
         if level.sample.weight is not None:
             share = level.sample.weight.take(level.rows)
             self.total = level.sum(share)
             share /= level.spread(self.total)
-            self.share, self.units = share, to_units(share)
-            self.total_units = level.sum(self.units)
+            self.share, units = share, to_units(share)
+            self.total_units = level.sum(units)
+            self.units = Channel(units, self.total_units)
             if share.min(initial=1) < _VERY_LIGHT:
-                fractions = ((share * FULL_SCALE - self.units) / FRACTION).astype(np.int64)
-                self.fractions = fractions, level.sum(fractions)
+                fractions = ((share * FULL_SCALE - units) / FRACTION).astype(np.int64)
+                self.fractions = Channel(fractions, level.sum(fractions))
 
 
 def to_units(share: np.ndarray) -> np.ndarray:
     """Return shares of a whole as whole numbers, none less than 1."""
     return np.maximum((share * FULL_SCALE).astype(np.int64), 1)
-
-
-class Move(NamedTuple):
-    """Where the rows of one level go in the next.
-
-    Attributes
-    ----------
-    position : ndarray of int32
-        The new position for each old one, or -1 for rows that have reached a leaf.
-    n_left, n_positions : int
-        How many new positions belong to left children, and how many there are.
-    """
-
-    position: np.ndarray
-    n_left: int
-    n_positions: int
-
-    def partition(self, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Return the new positions, flat, and which of them are in left and in right children.
-
-        Taking all the lefts and then all the rights keeps every child together and in order.
-        """
-        moved = self.position.take(positions, mode="wrap").ravel()
-        lefts = (moved.view(np.uint32) < self.n_left).nonzero()[0]  # -1 is huge when unsigned
-        return moved, lefts, (moved >= self.n_left).nonzero()[0]

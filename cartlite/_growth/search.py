@@ -10,7 +10,7 @@ from cartlite._growth.level import Level, Weights
 from cartlite._growth.monotonic import Monotonic
 from cartlite._growth.settings import TIE, Settings
 from cartlite._growth.splits import Splits
-from cartlite._growth.ties import TieRule
+from cartlite._growth.ties import settle, widest
 
 _OUT_OF_REACH = 1e300
 
@@ -24,12 +24,11 @@ class Search:
         weights: Weights,
         criterion: Criterion,
         settings: Settings,
-        ties: TieRule,
         monotonic: Monotonic | None,
     ) -> None:
         self.level, self.weights, self.criterion = level, weights, criterion
         self.tolerance = TIE * criterion.risk
-        self._settings, self._ties, self._monotonic = settings, ties, monotonic
+        self._settings, self._monotonic = settings, monotonic
         #: Room for work that all batches can reuse.
         self.shared: dict[str, Any] = {}
         self._to_match: np.ndarray | None = None
@@ -46,7 +45,8 @@ class Search:
     def score(self, cuts: Cuts) -> np.ndarray:
         """Bar the cuts that break a limit, and return the gains."""
         if self._settings.min_samples_leaf > 1:
-            cuts.bar(np.minimum(*self._row_counts(cuts)) < self._settings.min_samples_leaf)
+            n_rows = cuts.side_sums(self._copies) if self._copies else (cuts.n_head, cuts.n_rest)
+            cuts.bar(np.minimum(*n_rows) < self._settings.min_samples_leaf)
         if fraction := self._settings.min_weight_fraction_leaf:
             least = fraction * self.level.sample.total_weight * (1 - TIE) / self.weights.total
             cuts.bar(np.minimum(*cuts.units()) < cuts.spread(least * self.weights.total_units))
@@ -55,51 +55,32 @@ class Search:
         cuts.bar(self.criterion.barred(cuts))
         return self.criterion.gains(cuts)
 
-    def _row_counts(self, cuts: Cuts) -> tuple[np.ndarray, np.ndarray]:
-        if self._copies is None:
-            return cuts.n_head, cuts.n_rest
-        head = cuts.head_sums(*self._copies)
-        return head, cuts.spread(self._copies[1]) - head
-
     def choose(self, cuts: Cuts, gain: np.ndarray) -> Splits | None:
         """Return, for each node, the cut that wins on these gains, which it overwrites."""
         barred = cuts.barred
         if barred is not None:
             _zero_where(gain, barred)
         best = cuts.node_maxima(gain)
-        floor = near_best = best - self.tolerance[cuts.nodes]
+        floor = best - self.tolerance[cuts.nodes]
         if self._to_match is not None:
             to_match = self._to_match[cuts.nodes]
             trails = best < to_match
             if np.count_nonzero(trails) == len(trails):
                 return None
             floor = floor + trails * _OUT_OF_REACH
-        hits = (gain >= floor.repeat(cuts.sizes)).ravel().nonzero()[0]
-        if barred is not None:
-            hits = hits[~barred.take(hits if barred.size == gain.size else hits % barred.size)]
+        is_hit = gain >= floor.repeat(cuts.sizes)
+        hits = (is_hit if barred is None else is_hit > barred).ravel().nonzero()[0]
         if not len(hits):
             return None
 
         tied = cuts.contenders(hits)
+        won = settle(tied, range(cuts.nodes.item(0), cuts.nodes.item(-1) + 1), self.level.sample)
+        hits, node, column = hits[won], tied.node[won], tied.column[won]
+        gain = gain.take(hits)
         if self._to_match is not None:
             # Threads may miss each other's updates, which only costs work that `merge` discards.
-            self._to_match[cuts.nodes] = np.maximum(to_match, near_best)
-        won, margin = self._ties.settle(tied, range(cuts.nodes[0], cuts.nodes[-1] + 1))
-        hits, node, column = hits[won], tied.node[won], tied.column[won]
-        if len(node) < len(best):
-            best = best[cuts.nodes.searchsorted(node)]
-        beside = cuts.describe(hits, column)
-        return Splits(
-            node,
-            column,
-            best,
-            margin,
-            beside[0],
-            beside[1],
-            np.zeros(len(won), bool) if tied.missing_left is None else tied.missing_left[won],
-            cuts.random_thresholds(hits),
-            cuts.seen_levels(hits),
-        )
+            self._to_match[node] = np.maximum(self._to_match[node], gain - self.tolerance[node])
+        return Splits(node, column, gain, tied.margin[won], *cuts.describe(hits, won, column))
 
     def merge(self, found: list[Splits | None]) -> Splits | None:
         """Return the best of several batches' splits for each node, in order of node."""
@@ -112,14 +93,14 @@ class Search:
         tied = (splits.gain >= (best - self.tolerance)[splits.node]).nonzero()[0]
         column = splits.column[tied].astype(np.min_scalar_type(self.level.sample.X.shape[1]))
         tied = tied[column.argsort(kind="stable")]
-        won = self._ties.widest(splits.node[tied], splits.margin[tied], range(len(best)))
-        return splits.take(tied[won])._replace(gain=best[splits.node[tied[won]]])
+        won = widest(splits.node[tied], splits.margin[tied], range(len(best)), self.level.sample)
+        return splits.take(tied[won])
 
 
 def _zero_where(gain: np.ndarray, mask: np.ndarray) -> None:
-    if mask.size >= 1 << 11 and np.count_nonzero(mask) * 16 > mask.size:
+    if mask.size >= 1 << 13 and np.count_nonzero(mask) * 16 > mask.size:
         gain *= ~mask if mask.ndim == gain.ndim else 1.0 - mask  # a masked write would mispredict
     elif mask.ndim == gain.ndim:
-        gain[mask] = 0
+        np.putmask(gain, mask, 0)
     else:
         gain[:, mask] = 0

@@ -6,43 +6,38 @@ from cartlite._growth.cuts import Contenders
 from cartlite._growth.level import FULL_SCALE
 from cartlite._growth.sample import Sample
 from cartlite._growth.settings import TIE
-from cartlite._segments import run_starts
 
-_INDEX_BITS = np.array(32)
-_INDEX_MASK = np.array((1 << 32) - 1)
+# NumPy takes arrays of no dimensions sooner than Python's numbers.
+_ONE_MARGIN, _INDEX_MASK = np.array(1 << 32), np.array((1 << 32) - 1)
+_WEIGHTED_SLACK = int(TIE * FULL_SCALE)
 
 
-class TieRule:
-    """Margins are distances between ranks, so that of a 0/1 column is the weight of all rows."""
+def margin_of_flags(sample: Sample) -> int:
+    """Return the margin of a 0/1 column, and of any split without a threshold: all the weight."""
+    return len(sample.rows) if sample.weight is None else int(FULL_SCALE)
 
-    def __init__(self, sample: Sample) -> None:
-        weighted = sample.weight is not None
-        self._margin_of_flags = int(FULL_SCALE) if weighted else len(sample.rows)
-        self._slack = int(TIE * FULL_SCALE) if weighted else 0
 
-    def settle(self, tied: Contenders, nodes: range) -> tuple[np.ndarray, np.ndarray]:
-        """Return the index and the margin of each node's winner, in order of node."""
-        if tied.low is None or tied.high is None:
-            winners = run_starts(tied.node)
-            return winners, np.full(len(winners), self._margin_of_flags)
-        margin = (tied.high - tied.low).astype(np.int64)
-        if tied.missing_left is None:
-            margin[1:][_same_pair(tied.node, tied.column)] = 0
-        else:
-            margin[tied.high == np.iinfo(tied.high.dtype).max] = self._margin_of_flags
-            margin[_higher_thresholds(tied.node, tied.column, tied.low)] = 0
-        winners = self.widest(tied.node, margin, nodes)
-        return winners, margin[winners]
+def settle(tied: Contenders, nodes: range, sample: Sample) -> np.ndarray:
+    """Return the index of each node's winner, in order of node. The others lose their margins."""
+    if tied.low is None:
+        tied.margin[1:][_same_pair(tied.node, tied.column)] = 0
+    else:
+        tied.margin[_higher_thresholds(tied.node, tied.column, tied.low)] = 0
+    return widest(tied.node, tied.margin, nodes, sample)
 
-    def widest(self, node: np.ndarray, margin: np.ndarray, nodes: range) -> np.ndarray:
-        """Return, in order of node, the first entry whose margin is the widest of its node."""
-        if nodes.start:
-            node = node - nodes.start
-        if self._slack:
-            floor = np.maximum(_maxima(node, margin, len(nodes)) - self._slack, 1)
-            margin = (margin >= floor[node]).astype(np.int64)
-        best = _maxima(node, (margin << _INDEX_BITS) - np.arange(len(node)), len(nodes))
-        return -best[best.nonzero()[0]] & _INDEX_MASK
+
+def widest(node: np.ndarray, margin: np.ndarray, nodes: range, sample: Sample) -> np.ndarray:
+    """Return, in order of node, the first entry whose margin is the widest of its node."""
+    if nodes.start:
+        node = node - nodes.start
+    if sample.weight is not None:
+        floor = np.maximum(_maxima(node, margin, len(nodes)) - _WEIGHTED_SLACK, 1)
+        margin = margin >= floor[node]
+    keys = margin.astype(np.int64)
+    keys *= _ONE_MARGIN
+    keys -= np.arange(len(node))
+    best = _maxima(node, keys, len(nodes))
+    return -best[best.nonzero()[0]] & _INDEX_MASK
 
 
 def _maxima(node: np.ndarray, values: np.ndarray, n_nodes: int) -> np.ndarray:
@@ -58,8 +53,12 @@ def _same_pair(node: np.ndarray, column: np.ndarray) -> np.ndarray:
 
 def _higher_thresholds(node: np.ndarray, column: np.ndarray, low: np.ndarray) -> np.ndarray:
     """Return the entries that follow another of their node and column, by threshold and by lane."""
-    order = (node * (column.max() + 1) + column).argsort(kind="stable")
-    repeats = _same_pair(node[order], column[order])
-    shared = order[np.append(repeats, False) | np.append(False, repeats)]
+    order = node.argsort(kind="stable")
+    repeats = _same_pair(node[order], column[order]).nonzero()[0]
+    if not len(repeats):
+        return repeats
+    is_shared = np.zeros(len(order), bool)
+    is_shared[repeats] = is_shared[1:][repeats] = True
+    shared = order[is_shared]
     shared = shared[np.lexsort((low[shared], column[shared], node[shared]))]
     return shared[1:][_same_pair(node[shared], column[shared])]

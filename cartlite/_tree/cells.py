@@ -20,6 +20,7 @@ class Cells:
         by_column = isinstance(X, np.ndarray) and not X.flags.c_contiguous
         self.row_step: int = 1 if by_column else n_columns
         self.column_step: int = n_rows if by_column else 1
+        self._step = np.array(self.row_step * self.column_step)
 
     def read(self, addresses: np.ndarray) -> np.ndarray:
         """Return the cells at these addresses, in the matrix's own dtype."""
@@ -33,7 +34,7 @@ class Cells:
     def at(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """Return one float64 for each pair of a row and a column."""
         if self.column_step == 1:
-            addresses = rows * self.row_step + columns
+            addresses = rows * self._step + columns
         else:
-            addresses = rows + columns * self.column_step
+            addresses = rows + columns * self._step
         return self.read(addresses).astype(np.float64, copy=False)

@@ -39,12 +39,14 @@ class Subsets:
         self._missing_right = missing_left == 0
         listed = goes_left == self._missing_right[node]
         self._unlisted = int(code.max()) + 1
-        self._keys = np.sort(self._key(node[listed], code[listed]))
+        self._keys = self._key(node, code)[listed]
         self._table = None
         size = len(missing_left) * (self._unlisted + 1)
         if size <= _LARGEST_TABLE:
             self._table = np.zeros(size, bool)
             self._table[self._keys] = True
+        else:
+            self._keys.sort()
 
     def _key(self, node: Any, code: Any) -> Any:
         return node * (self._unlisted + 1) + code

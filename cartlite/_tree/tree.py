@@ -17,15 +17,15 @@ UNDEFINED = -2
 
 #: What a leaf holds in the arrays that describe splits.
 NO_SPLIT: dict[str, Any] = {
-    "children_left": np.intp(LEAF),
-    "children_right": np.intp(LEAF),
-    "feature": np.intp(UNDEFINED),
-    "threshold": np.float64(UNDEFINED),
-    "below": np.float64(np.nan),
-    "above": np.float64(np.nan),
-    "missing_go_to_left": np.uint8(0),
-    "missing_seen": np.False_,
-    "gain": np.float64(0),
+    "children_left": np.array(LEAF, np.intp),
+    "children_right": np.array(LEAF, np.intp),
+    "feature": np.array(UNDEFINED, np.intp),
+    "threshold": np.array(UNDEFINED, np.float64),
+    "below": np.array(np.nan),
+    "above": np.array(np.nan),
+    "missing_go_to_left": np.array(0, np.uint8),
+    "missing_seen": np.array(False),
+    "gain": np.array(0.0),
 }
 _OF_ROWS = ("value", "impurity", "error", "n_node_samples", "weighted_n_node_samples")
 

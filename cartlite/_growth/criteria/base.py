@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cartlite._growth.cuts import Cuts
+from cartlite._growth.level import Channel
 
 TINY = 2.0**-900
 
@@ -28,13 +29,6 @@ class Summary(NamedTuple):
         return table
 
 
-class NarrowChannel(NamedTuple):
-    """A channel whose sums leave `spare_bits` unused in nodes whose row count fits in as many."""
-
-    channel: np.ndarray
-    spare_bits: int
-
-
 class Criterion(ABC):
     """A criterion at the nodes of one level.
 
@@ -44,17 +38,18 @@ class Criterion(ABC):
         The nodes' weights, impurities and values.
     risk : ndarray of shape (n_nodes,)
         Weight times impurity. Each node has its own scale, which its gains share.
-    narrow_channel : NarrowChannel or None
-        A channel that `gains` will ask for, which a layout can sum together with the row counts.
     """
 
     summary: Summary
     risk: np.ndarray
-    narrow_channel: NarrowChannel | None = None
 
     @abstractmethod
     def gains(self, cuts: Cuts) -> np.ndarray:
         """Return the decrease of `risk` at each cut, never negative, in a new array."""
+
+    def first_channel(self) -> Channel | None:
+        """Return a channel that `gains` will ask for, which a layout can sum beforehand."""
+        return None
 
     def barred(self, cuts: Cuts) -> np.ndarray | None:
         """Return the cuts that the criterion itself rules out."""

@@ -10,10 +10,11 @@ from typing import Any
 
 import numpy as np
 
+from cartlite._growth.class_weights import ClassWeights
 from cartlite._growth.criteria.base import Criterion, Summary
 from cartlite._growth.cuts import Cuts, Sequences
-from cartlite._growth.level import FULL_SCALE, Level, Weights
-from cartlite._segments import run_starts, running_sums, sizes_of
+from cartlite._growth.level import FULL_SCALE, Channel, Level, Weights
+from cartlite._segments import owners, run_starts, running_sums, sizes_of
 
 
 class _ClassTerms(Criterion):
@@ -21,26 +22,26 @@ class _ClassTerms(Criterion):
 
     def __init__(self, level: Level, weights: Weights, label: np.ndarray, n_classes: int) -> None:
         self._weights, self._label, self._n_classes = weights, label, n_classes
-        n_nodes = len(level.sizes)
-        node = level.spread(np.arange(n_nodes))
+        self._level, n_nodes, node = level, len(level.sizes), owners(level.sizes)
         order: Any = slice(None)  # a single output comes sorted within each node
         if len(level.sample.y) > 1:
             order = label.argsort(kind="stable")
         self._grouped, node, label = order, node[order], label[order]
         starts = run_starts(label, node)
         self._group_sizes = self._group_units = sizes_of(starts, len(label))
-        self._node, self._class = node, label = node.take(starts), label.take(starts)
+        self._node, self._class = node, label = node[starts], label[starts].astype(np.intp)
+        # Unlike 1 - share, the other classes' own weight keeps its digits when it is small.
         if weights.share is None or weights.units is None:
-            share = self._group_sizes / level.sizes.take(node)
+            sizes = level.sizes[node]
+            share, others = self._group_sizes / sizes, (sizes - self._group_sizes) / sizes
         else:
-            self._group_units = np.add.reduceat(weights.units[order], starts)
+            self._group_units = np.add.reduceat(weights.units.values[order], starts)
             share = np.add.reduceat(weights.share[order], starts)
-            share /= np.bincount(node, share).take(node)
+            share /= np.bincount(node, share)[node]
+            is_minor = share <= 0.75
+            others = np.where(is_minor, 1 - share, np.bincount(node, share * is_minor)[node])
         self._terms = np.zeros(n_nodes, np.int64)
         np.add.at(self._terms, node, self._term(self._group_units))
-        # Unlike 1 - share, a sum of the other classes keeps their digits when they are light.
-        is_minor = share <= 0.75
-        others = np.where(is_minor, 1 - share, np.bincount(node, share * is_minor).take(node))
         impurity = np.bincount(node, share * self._surprise(share, others))
         self.summary = Summary(weights.total, impurity, [(node, label, share)])
         self.risk = impurity * weights.total_units * self._unit_of_risk()
@@ -66,9 +67,13 @@ class _ClassTerms(Criterion):
             return np.zeros(cuts.shape)
         sequences = cuts.sequences() if self._n_classes > 2 else None
         if sequences is None:
-            head = cuts.class_sums(self._label, self._class_units)
-            rest = cuts.spread(self._class_units)[(slice(None), *[None] * (head.ndim - 2))] - head
-            terms = [self._term(side).sum(axis=0) for side in (head, rest)]
+            head = cuts.class_sums(self._classes)
+            rest = (
+                cuts.spread(self._classes.totals)[(slice(None), *[None] * (head.ndim - 2))] - head
+            )
+            terms = [
+                np.add.reduce(term, dtype=term.dtype) for term in map(self._term, (head, rest))
+            ]
         else:
             terms = self._terms_along(sequences)
         gain, rest = map(self._purity, terms, cuts.units())
@@ -76,21 +81,23 @@ class _ClassTerms(Criterion):
         gain -= cuts.spread(self._node_purity)
         return np.maximum(gain, 0, out=gain).astype(np.float64, copy=False)
 
+    def first_channel(self) -> Channel | None:
+        return self._classes.channels[0] if self._n_classes > 1 else None
+
     def side_values(self, cuts: Cuts) -> tuple[np.ndarray, np.ndarray]:
-        second = cuts.class_sums(self._label, self._class_units)[1]
+        second = cuts.class_sums(self._classes)[1]
         head, rest = cuts.units()
-        return second / head, (cuts.spread(self._class_units[1]) - second) / rest
+        return second / head, (cuts.spread(self._classes.totals[1]) - second) / rest
 
     @cached_property
     def _node_purity(self) -> np.ndarray:
         return self._purity(self._terms, self._weights.total_units)
 
     @cached_property
-    def _class_units(self) -> np.ndarray:
-        """The weight of each class in each node."""
+    def _classes(self) -> ClassWeights:
         table = np.zeros((self._n_classes, len(self._terms)), np.int64)
-        table[self._class, self._node] = self._group_units
-        return table
+        table.reshape(-1)[self._class * len(self._terms) + self._node] = self._group_units
+        return ClassWeights(self._level, self._weights, self._label, table)
 
     @cached_property
     def _own_group_units(self) -> np.ndarray:
@@ -107,7 +114,7 @@ class _ClassTerms(Criterion):
         # Sorted by class, every lane has its groups in the same places; unweighted, its steps too.
         if (self, "groups") not in shared:
             first = order[0]
-            segment = np.arange(len(sequences.sizes)).repeat(sequences.sizes).take(first)
+            segment = owners(sequences.sizes).take(first)
             starts = run_starts(labels[0].take(first), segment)
             groups = starts, self._own_group_units.take(positions[0].take(first))
             if units is None:
@@ -117,7 +124,7 @@ class _ClassTerms(Criterion):
         if units is None:
             steps = shared[self, "steps"]
         else:
-            steps = self._steps(units.take(positions.take(order)), *shared[self, "groups"])
+            steps = self._steps(units.values.take(positions.take(order)), *shared[self, "groups"])
         terms = []
         for step, initial in zip(steps, (0, self._terms.take(sequences.node)), strict=True):
             sums = np.empty(order.shape, np.int64)

@@ -8,22 +8,21 @@ from typing import Any
 
 import numpy as np
 
-from cartlite._growth.criteria.base import TINY, Criterion, NarrowChannel, Summary
+from cartlite._growth.criteria.base import TINY, Criterion, Summary
 from cartlite._growth.cuts import Cuts
-from cartlite._growth.level import FULL_SCALE, Level, Weights
+from cartlite._growth.level import FULL_SCALE, Channel, Level, Weights
 
 #: Small nodes can spare these bits of a residual, and still resolve gains to 1e-10 of their risk.
 _SPARE_BITS = 13
 #: Residuals of classes are exact, and their sums less than the square of the number of rows.
 _SPARE_BITS_OF_CLASSES = 20
+_NARROW_SCALE, _TINY = np.array(FULL_SCALE / (1 << _SPARE_BITS)), np.array(TINY)
 _ALL = slice(None)
 _CLASSES = np.arange(256)[:, None]
 _ABOVE_MINUS_ONE = -1 + 2.0**-53
 
 
-def _to_channel(
-    level: Level, weights: Weights, residual: np.ndarray, scale: np.ndarray
-) -> np.ndarray:
+def _to_channel(level: Level, weights: Weights, residual: np.ndarray, scale: np.ndarray) -> Channel:
     scaled = level.spread(scale)
     scaled *= residual
     channel = np.rint(scaled, out=scaled).astype(np.int64)
@@ -33,40 +32,42 @@ def _to_channel(
         heaviest = level.spread(np.maximum.reduceat(weights.share, level.starts))
         candidates = (weights.share == heaviest).nonzero()[0]
         absorbing = candidates[candidates.searchsorted(level.starts)]
-    channel[absorbing] -= level.sum(channel)
-    return channel
+    np.subtract.at(channel, absorbing, level.sum(channel))
+    return Channel(channel, None, _SPARE_BITS if weights.share is None else 0)
 
 
 class _Residuals(Criterion):
     """A criterion of one channel, in which a residual of 1 at a weight of one unit is `_scale`."""
 
     _mean: np.ndarray
-    _channel: np.ndarray
+    _channel: Channel
     _scale: np.ndarray
 
     def _centre(self, level: Level, weights: Weights, y: np.ndarray) -> np.ndarray:
         """Set the means and the channel, and return the residuals."""
         # Measuring from a first guess keeps the digits of targets that have a large offset.
-        guess = y.take(level.starts)
+        guess, share = y[level.starts], weights.share
+        if share is not None:
+            guess += level.sum((y - level.spread(guess)) * share)
         residual = y - level.spread(guess)
-        share = weights.share
-        if share is None:
-            shift = level.sum(residual) / level.sizes
-        else:
-            guess += level.sum(residual * share)
-            residual = y - level.spread(guess)
-            shift = level.sum(residual * share)
+        shift = _mean_of(level, weights, residual)
         residual -= level.spread(shift)
         weighted = residual if share is None else residual * share
-        scale = FULL_SCALE / (level.sum(abs(weighted)) + TINY)
-        if share is None:
-            scale[level.sizes < 1 << _SPARE_BITS] /= 1 << _SPARE_BITS
-        self._mean, self._channel = guess + shift, _to_channel(level, weights, weighted, scale)
-        if share is None:
-            self._scale, self.narrow_channel = scale, NarrowChannel(self._channel, _SPARE_BITS)
-        else:
-            self._scale = scale / FULL_SCALE
+        self._scale = _NARROW_SCALE / (level.sum(abs(weighted)) + _TINY)
+        if share is not None:
+            self._scale *= 1 << _SPARE_BITS
+        elif len(y) >> _SPARE_BITS:
+            self._scale[level.sizes >= 1 << _SPARE_BITS] *= 1 << _SPARE_BITS
+        self._mean, self._channel = (
+            guess + shift,
+            _to_channel(level, weights, weighted, self._scale),
+        )
+        if share is not None:
+            self._scale /= FULL_SCALE
         return residual
+
+    def first_channel(self) -> Channel:
+        return self._channel
 
     def side_values(self, cuts: Cuts) -> tuple[np.ndarray, np.ndarray]:
         excess = cuts.head_sums(self._channel) / cuts.spread(self._scale)
@@ -123,8 +124,7 @@ class FewClassGini(SquaredError):
             counts[0] = counts[0] - counts[-1]
             channel *= spread_sizes
             channel -= level.spread(counts[-1])
-            self._channels.append(channel)
-        self.narrow_channel = NarrowChannel(self._channels[0], _SPARE_BITS_OF_CLASSES)
+            self._channels.append(Channel(channel, None, _SPARE_BITS_OF_CLASSES))
         shares = np.array(counts, np.float64) / sizes
         return shares, np.add.reduce(shares - shares * shares)
 
@@ -180,8 +180,10 @@ class Poisson(_Residuals):
         self.summary = Summary(weights.total, relative * mean, [(_ALL, 0, self._mean)])
         self.risk = relative * weights.total_units
         self._per_mean = 1 / self._scale / mean
-        self._positive = None if y.all() else (y > 0).astype(np.int64)
-        self._n_positive = None if self._positive is None else level.sum(self._positive)
+        self._positive = None
+        if not y.all():
+            is_positive = (y > 0).astype(np.int64)
+            self._positive = Channel(is_positive, level.sum(is_positive))
 
     def gains(self, cuts: Cuts) -> np.ndarray:
         excess = cuts.head_sums(self._channel) * cuts.spread(self._per_mean)
@@ -191,7 +193,7 @@ class Poisson(_Residuals):
         return np.maximum(gain, 0, out=gain)
 
     def barred(self, cuts: Cuts) -> np.ndarray | None:
-        if self._positive is None or self._n_positive is None:
+        if self._positive is None:
             return None
-        positives = cuts.head_sums(self._positive, self._n_positive)
-        return (positives == 0) | (positives == cuts.spread(self._n_positive))
+        in_head, in_rest = cuts.side_sums(self._positive)
+        return np.minimum(in_head, in_rest) == 0

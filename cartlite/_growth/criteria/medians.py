@@ -5,7 +5,7 @@ import numpy as np
 from cartlite._growth.criteria.base import TINY, Criterion, Summary
 from cartlite._growth.criteria.wavelet import RankedRows, find_medians
 from cartlite._growth.cuts import Cuts
-from cartlite._growth.level import FULL_SCALE, Level, Weights
+from cartlite._growth.level import FULL_SCALE, Channel, Level, Weights
 from cartlite._growth.settings import TIE
 from cartlite._segments import prefix_sums, running_sums
 
@@ -32,7 +32,7 @@ class AbsoluteError(Criterion):
         self._level, self._only_output = level, len(level.sample.y) == 1
         self._total_units = weights.total_units
         place = np.arange(len(y))
-        units = np.ones(len(y), np.int64) if weights.units is None else weights.units
+        units = np.ones(len(y), np.int64) if weights.units is None else weights.units.values
         share = level.spread(1 / level.sizes) if weights.share is None else weights.share
         if not self._only_output:
             order = np.lexsort((y, level.spread(np.arange(len(level.sizes)))))
@@ -93,7 +93,7 @@ class AbsoluteError(Criterion):
             self._probes = self._place_probes()
         upper, lower = np.zeros((2, *cuts.shape))
         for signed_units, total, outer_width, inner_width in self._probes:
-            height = cuts.head_sums(signed_units, total)
+            height = cuts.head_sums(Channel(signed_units, total))
             height = abs(cuts.spread(total) - height) + abs(height)
             height -= cuts.spread(abs(total))
             area = height.astype(np.float64)

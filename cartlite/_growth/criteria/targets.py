@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from cartlite._growth.criteria.base import TINY, Criterion, MeanOfOutputs
+from cartlite._growth.criteria.base import Criterion, MeanOfOutputs
 from cartlite._growth.criteria.classes import Entropy, EntropyTable, Gini
 from cartlite._growth.criteria.means import FewClassGini, Poisson, SquaredError
 from cartlite._growth.criteria.medians import AbsoluteError
@@ -12,10 +12,8 @@ from cartlite._growth.level import Level, Weights
 from cartlite._growth.sample import Sample
 
 #: Up to this many classes, Gini takes a channel for each. That is quicker for a few, and with
-#: weights it also resolves much lighter rows.
-_FEW_CLASSES, _FEW_WEIGHTED_CLASSES = 5, 8
-#: Many levels are ordered by the share of each of this many of their node's heaviest classes.
-_ORDERING_CLASSES = 8
+#: weights it also resolves much lighter rows. Bins would rather have them share channels.
+_FEW_CLASSES, _FEW_WEIGHTED_CLASSES, _FEW_BINNED_CLASSES = 5, 8, 2
 #: Numeric targets are brought to about 2 to this power, which leaves their squares the most room.
 _EXPONENT = 400
 _REGRESSION: dict[str, Any] = {
@@ -52,6 +50,11 @@ class Targets:
         elif criterion != "gini":
             self._table = EntropyTable(len(sample.rows))
 
+    def expect_bins_alone(self) -> None:
+        """Choose, of two forms of the same criterion, the one that is quicker for bins."""
+        if self._few == _FEW_CLASSES:
+            self._few = _FEW_BINNED_CLASSES
+
     def at(self, level: Level, weights: Weights) -> Criterion:
         """Return the criterion at the nodes of a level."""
         if len(self.y) == 1:
@@ -83,29 +86,3 @@ class Targets:
     def one_order_is_exact(self) -> bool:
         """Whether the best subset of levels is always a beginning of their order by mean."""
         return self.additive and len(self.y) == 1 and self.n_classes[0] <= 2
-
-    def ordering_keys(
-        self, level: Level, weights: Weights, criterion: Criterion
-    ) -> list[tuple[np.ndarray, np.ndarray]]:
-        """Return weighted keys by whose means to order levels, and a bound on each in each node."""
-        if self.one_order_is_exact and criterion.narrow_channel is not None:
-            keys = [criterion.narrow_channel.channel]  # the residuals, which are summed anyway
-        else:
-            keys = [
-                key for output in range(len(self.y)) for key in self._keys(output, level, criterion)
-            ]
-        bounds = [np.maximum.reduceat(abs(key), level.starts) + TINY for key in keys]
-        if weights.share is not None:
-            keys = [key * weights.share for key in keys]
-        return list(zip(keys, bounds, strict=True))
-
-    def _keys(self, output: int, level: Level, criterion: Criterion) -> list[np.ndarray]:
-        y, n_classes = self.y[output].take(level.rows), self.n_classes[output]
-        values = criterion.summary.table(output, n_classes)
-        if self.is_regression:
-            residual = y - level.spread(values[:, 0])
-            return [residual] if self.additive else [residual, np.sign(residual)]
-        if n_classes <= 2:
-            return [y.astype(np.int64)]
-        heaviest = (-values.round(10)).argsort(kind="stable")[:, :_ORDERING_CLASSES]
-        return [(y == level.spread(label)).astype(np.int64) for label in heaviest.T]

@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
-from cartlite._growth.level import Move
+from cartlite._growth.move import Move
 from cartlite._growth.search import Search
 from cartlite._growth.splits import Splits
 

@@ -5,105 +5,99 @@ import numpy as np
 from cartlite._growth.criteria import Targets
 from cartlite._growth.draws import Draws
 from cartlite._growth.layouts.base import Layout
-from cartlite._growth.layouts.categories import BinnedCategories, GroupedCategories
-from cartlite._growth.layouts.drawn import DrawnColumns
-from cartlite._growth.layouts.entries import MOST_ENTRIES
-from cartlite._growth.layouts.flags import flag_layouts
-from cartlite._growth.layouts.histogram import histogram_layouts
+from cartlite._growth.layouts.binned.bins import Bins
+from cartlite._growth.layouts.binned.coding import code_levels, code_numbers
+from cartlite._growth.layouts.binned.columns import BinnedColumns
+from cartlite._growth.layouts.binned.flags import Flags
+from cartlite._growth.layouts.costs import Costs
+from cartlite._growth.layouts.glimpse import Glimpse
+from cartlite._growth.layouts.listed.categories import GroupedCategories
+from cartlite._growth.layouts.listed.entries import MOST_ENTRIES
+from cartlite._growth.layouts.listed.sparse import sparse_layouts
 from cartlite._growth.layouts.root import Root
-from cartlite._growth.layouts.sorted import SortedColumns
-from cartlite._growth.layouts.sparse import sparse_layouts
+from cartlite._growth.layouts.sorted.columns import SortedColumns
+from cartlite._growth.layouts.sorted.drawn import DrawnColumns
 from cartlite._growth.sample import Sample
 from cartlite._growth.settings import Settings
+from cartlite._segments import batches
 from cartlite._threads import Runner
 
-#: A layout costs some array calls at every level, which fewer cells than this do not earn back.
-_LEAST_CELLS = 60_000
-#: Every node pays for every bin of every class. A column is worth this many for each row that a
-#: leaf holds, and trees of classes have leaves of several rows even if nothing limits them.
-_BINS_PER_LEAF_ROW, _LEAF_ROWS_OF_CLASSES = 32, 8
-_MOST_BINS = 255
-#: Categories are dearer without bins than numbers are, so they may have this many times more.
-_COST_OF_LEVELS = 4
+#: Tables of fewer cells are not worth a closer look, nor are fewer sparse ones worth a layout.
+_LEAST_CELLS, _LEAST_SPARSE_CELLS = 60_000, 300_000
+#: The bins that one layout is meant to hold, and the least that a column counts for.
+_MOST_BINS, _LEAST_BINS = 1 << 16, 64
 _MOST_NON_ZEROS = 0.15
-_GLIMPSE_ROWS = 192
 
 
 def lay_out(
     sample: Sample, targets: Targets, settings: Settings, draws: Draws | None, run: Runner
 ) -> list[Layout]:
     """Return the layouts of all the columns at the root."""
-    root = Root(sample, int(targets.n_classes.max()), run)
-    categorical, most_bins = settings.categorical, 0
-    if targets.additive and draws is None:
-        most_bins = _affordable_bins(root, targets, settings)
-    numeric = np.arange(sample.X.shape[1])
-    layouts: list[Layout] = []
-    if len(categorical):
-        numeric = np.delete(numeric, categorical)
-        layouts += _of_categories(root, categorical, targets, draws, most_bins)
+    root, is_category = Root(sample, run), np.zeros(sample.X.shape[1], bool)
+    is_category[settings.categorical] = True
+    numeric = (~is_category).nonzero()[0]
     if not isinstance(sample.X, np.ndarray):
         return sparse_layouts(root, numeric, draws)
     if draws is not None:
-        if draws.random_cuts or len(categorical) or sample.has_missing:
-            return [*layouts, *sparse_layouts(root, numeric, draws)]
+        if draws.random_cuts or len(settings.categorical) or sample.has_missing:
+            grouped = _grouped(root, settings.categorical, targets, draws)
+            return grouped + sparse_layouts(root, numeric, draws)
         return [DrawnColumns(root, draws)]
-    if len(root.rows) >= 2 * _GLIMPSE_ROWS and len(_if_enough(root, numeric)):
-        special, numeric = _of_special_columns(root, numeric, most_bins)
-        layouts += special
-    return [SortedColumns(root, numeric, targets.additive), *layouts] if len(numeric) else layouts
+    if len(settings.categorical) or len(numeric) * len(root.rows) >= _LEAST_CELLS:
+        return _by_kind_of_column(root, is_category, targets, Costs(root, targets, settings))
+    return [SortedColumns(root, numeric, targets.additive)]
 
 
-def _affordable_bins(root: Root, targets: Targets, settings: Settings) -> int:
-    """Return up to how many values a column is quicker in bins than sorted."""
-    most_leaves = min(settings.max_leaf_nodes or 2**40, 2 ** min(settings.max_depth or 40, 40))
-    leaf_rows = max(
-        len(root.rows) // most_leaves,
-        settings.min_samples_leaf,
-        1 if targets.is_regression else _LEAF_ROWS_OF_CLASSES,
-    )
-    return min(_BINS_PER_LEAF_ROW * leaf_rows // root.n_classes, _MOST_BINS)
-
-
-def _if_enough(root: Root, columns: np.ndarray, least_cells: int = _LEAST_CELLS) -> np.ndarray:
-    return columns if len(columns) * len(root.rows) >= least_cells else columns[:0]
-
-
-def _of_categories(
-    root: Root, columns: np.ndarray, targets: Targets, draws: Draws | None, most_bins: int
+def _by_kind_of_column(
+    root: Root, is_category: np.ndarray, targets: Targets, costs: Costs
 ) -> list[Layout]:
-    n_codes = np.array([np.fmax.reduce(root.X[:, column], initial=0) + 1 for column in columns])
-    is_binned = n_codes <= _COST_OF_LEVELS * most_bins
-    layouts: list[Layout] = []
-    if is_binned.any():
-        layouts.append(BinnedCategories(root, columns[is_binned], n_codes[is_binned], targets))
+    glimpse, may_bin = Glimpse(root, is_category), costs.entry < 1
+    is_sparse = (glimpse.non_zeros <= _MOST_NON_ZEROS) & ~is_category & ~(glimpse.is_flag & may_bin)
+    is_sparse &= np.count_nonzero(is_sparse) * len(root.rows) >= _LEAST_SPARSE_CELLS
+    is_left, layouts = ~is_sparse, sparse_layouts(root, is_sparse.nonzero()[0], None)
+    if may_bin and (is_binned := _better_in_bins(is_left, is_category, glimpse, costs)).any():
+        binned, taken = _binned(root, is_binned, is_category, glimpse, targets)
+        layouts += binned
+        is_left[taken] = False
+    if len(numeric := (is_left & ~is_category).nonzero()[0]):
+        layouts.append(SortedColumns(root, numeric, targets.additive))
+    return layouts + _grouped(root, (is_left & is_category).nonzero()[0], targets, None)
 
+
+def _better_in_bins(
+    is_left: np.ndarray, is_category: np.ndarray, glimpse: Glimpse, costs: Costs
+) -> np.ndarray:
+    """Bin all the numeric columns, none, or each by its own cost, whichever saves the most."""
+    is_numeric = is_left & ~is_category
+    has_few_levels = is_category & (glimpse.n_values <= _MOST_BINS)
+    saving = costs.savings(glimpse) * is_numeric
+    by_own_cost = saving.clip(0).sum() - costs.layout
+    if_none = -costs.layout if has_few_levels.any() else 0
+    if saving.sum() >= max(by_own_cost, if_none):
+        return has_few_levels | is_numeric
+    return has_few_levels | ((saving > 0) & (by_own_cost >= if_none))
+
+
+def _binned(
+    root: Root, is_binned: np.ndarray, is_category: np.ndarray, glimpse: Glimpse, targets: Targets
+) -> tuple[list[Layout], np.ndarray]:
+    """Lay out in bins the columns that the glimpse did not misjudge, and list them."""
+    flags, is_numeric = Flags(root.X, (is_binned & glimpse.is_flag).nonzero()[0]), ~is_category
+    is_numeric[flags.columns] = False
+    parts = code_numbers(root, (is_binned & is_numeric).nonzero()[0], glimpse.n_values)
+    parts += code_levels(root, (is_binned & is_category).nonzero()[0], glimpse.n_values)
+    n_bins = np.cumsum([np.maximum(part.n_bins, _LEAST_BINS).sum() for part in parts])
+    groups = [parts[group] for group in batches(n_bins, _MOST_BINS)] or [[]]
+    tables = [Bins(root, group, None if nth else flags) for nth, group in enumerate(groups)]
+    tables = [bins for bins in tables if bins.lists.labels.size]  # flags may be all zero
+    taken = np.concatenate([flags.columns, *(part.columns for part in parts)])
+    return [BinnedColumns(bins, targets) for bins in tables], taken
+
+
+def _grouped(
+    root: Root, columns: np.ndarray, targets: Targets, draws: Draws | None
+) -> list[Layout]:
     def group(chosen: np.ndarray, values: np.ndarray) -> Layout:
         return GroupedCategories(chosen, values, targets, draws)
 
-    return [*layouts, *root.map(group, columns[~is_binned], MOST_ENTRIES)]
-
-
-def _of_special_columns(
-    root: Root, columns: np.ndarray, most_bins: int
-) -> tuple[list[Layout], np.ndarray]:
-    """Lay out the columns that look 0/1, sparse or few-valued in a few rows, and list the rest."""
-    glimpse = np.sort(root.X[root.rows[:: len(root.rows) // _GLIMPSE_ROWS]].T)
-    is_left = np.zeros(len(glimpse), bool)
-    is_left[columns] = True
-
-    is_flag = ((glimpse == 0) | (glimpse == 1)).all(axis=1) & (most_bins >= 2)
-    flags, taken = flag_layouts(root, _if_enough(root, (is_left & is_flag).nonzero()[0]))
-    is_left[taken] = False
-
-    is_sparse = (glimpse != 0).mean(axis=1) <= _MOST_NON_ZEROS
-    taken = _if_enough(root, (is_left & is_sparse).nonzero()[0], 5 * _LEAST_CELLS)
-    mostly_zero = sparse_layouts(root, taken, None)
-    is_left[taken] = False
-
-    n_steps = np.count_nonzero(glimpse[:, 1:] > glimpse[:, :-1], axis=1)
-    is_few = n_steps < min(most_bins, 0.75 * _GLIMPSE_ROWS)  # a glimpse must show repeats
-    few_valued = _if_enough(root, (is_left & is_few).nonzero()[0])
-    histograms, taken = histogram_layouts(root, few_valued, most_bins)
-    is_left[taken] = False
-    return [*flags, *mostly_zero, *histograms], is_left.nonzero()[0]
+    return list(root.map(group, columns, MOST_ENTRIES))

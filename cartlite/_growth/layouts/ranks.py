@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from cartlite._growth.sample import Sample
+from cartlite._growth.ties import margin_of_flags
 from cartlite._segments import running_sums, sizes_of
 
 _LARGEST = np.finfo(np.float64).max
@@ -10,6 +12,13 @@ _LARGEST = np.finfo(np.float64).max
 def missing_rank(dtype: np.dtype) -> int:
     """Return the rank of missing values, which is above all others."""
     return (1 << (8 * dtype.itemsize - 1)) - 1
+
+
+def margins(low: np.ndarray, high: np.ndarray, sample: Sample) -> np.ndarray:
+    """Return the margins of the cuts between these ranks, of which `high` may be missing."""
+    margin = high - low
+    margin[high == missing_rank(high.dtype)] = margin_of_flags(sample)
+    return margin
 
 
 def rank_dtype(units: np.ndarray | None) -> np.dtype:

@@ -18,10 +18,10 @@ _NEIGHBOURS = 8
 class Root:
     """The table, the row at each position of the root, and its weight in units."""
 
-    def __init__(self, sample: Sample, n_classes: int, run: Runner) -> None:
+    def __init__(self, sample: Sample, run: Runner) -> None:
         self.X: Any = sample.X
         self.rows, self.has_missing = sample.rows, sample.has_missing
-        self.n_classes, self.run = n_classes, run
+        self.run = run
         self.units = None
         if sample.weight is not None:
             self.units = to_units(sample.weight.take(sample.rows) / sample.total_weight)

@@ -13,15 +13,16 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from cartlite._growth.cuts import Contenders, Cuts, Sequences
+from cartlite._growth.cuts import Contenders, Cuts, Sequences, Sides
 from cartlite._growth.draws import Draws, uniform
 from cartlite._growth.layouts.base import Lanes, Layout
-from cartlite._growth.layouts.entries import MOST_ENTRIES, Entries, Segments
-from cartlite._growth.layouts.ranks import mid_ranks, missing_rank, rank_dtype, sort_rows
+from cartlite._growth.layouts.listed.entries import MOST_ENTRIES, Entries, Segments
+from cartlite._growth.layouts.ranks import margins, mid_ranks, missing_rank, rank_dtype, sort_rows
 from cartlite._growth.layouts.root import Root
+from cartlite._growth.level import Channel
 from cartlite._growth.search import Search
 from cartlite._growth.splits import Splits
-from cartlite._segments import batches, prefix_sums, run_starts, sizes_of
+from cartlite._segments import batches, key_runs, owners, prefix_sums, run_starts, sizes_of
 from cartlite._tree import goes_right
 
 _ZERO = -1  # stands for an entry where the zeros would be
@@ -79,7 +80,7 @@ class SparseColumns(Entries):
     def __init__(self, root: Root, part: _Part, draws: Draws | None) -> None:
         columns, counts, positions, values = part
         units, n_rows = root.units, len(root.rows)
-        owner, is_gap = np.arange(len(columns)).repeat(counts), np.isnan(values)
+        owner, is_gap = owners(counts), np.isnan(values)
         has_gaps = np.bincount(owner[is_gap], minlength=len(columns)) > 0
         self.lanes, self.has_gaps = Lanes.of(columns, has_gaps), bool(has_gaps.any())
         lane = (~self.lanes.missing_left).nonzero()[0].take(owner)
@@ -124,7 +125,7 @@ class SparseColumns(Entries):
             is_end = segments.run_ends()
             is_end[segments.starts + segments.sizes - 1] = segments.sizes < node_sizes
             ends, drawn = is_end.nonzero()[0], None
-            segment = np.arange(len(node_sizes)).repeat(segments.sizes).take(ends)
+            segment = owners(segments.sizes).take(ends)
         if not len(ends):
             return None
         return search.best(_SparseCuts(search, self, segments, segment, ends, drawn))
@@ -173,12 +174,13 @@ class _SparseCuts(Cuts):
         ends: np.ndarray,
         drawn: np.ndarray | None,
     ) -> None:
-        super().__init__(search.level, search.weights)
+        node = segments.node.take(segment, mode="wrap")
+        super().__init__(search.level, search.weights, *key_runs(node))
         self._columns, self._segments, self._segment = columns, segments, segment
         self._ends, self._drawn = ends, drawn
         self._positions = segments.positions.astype(np.intp)
         self._first = segments.starts.take(segment, mode="wrap")
-        self.list_nodes(segments.node.take(segment, mode="wrap"))
+        self.shape = node.shape
         self.n_head = ends - self._first
         self.n_head += 1
         self.n_rest = self.spread(self.level.sizes) - self.n_head
@@ -186,8 +188,8 @@ class _SparseCuts(Cuts):
             low = self._ranks(*self._beside(np.arange(len(ends))))[0]
             self.barred = low == missing_rank(low.dtype)
 
-    def head_sums(self, channel: np.ndarray, totals: np.ndarray | None = None) -> np.ndarray:
-        before = prefix_sums(channel.take(self._positions, mode="wrap"))
+    def head_sums(self, channel: Channel) -> np.ndarray:
+        before = prefix_sums(channel.values.take(self._positions, mode="wrap"))
         sums = before[1:].take(self._ends, mode="wrap")
         sums -= before.take(self._first, mode="wrap")
         return sums
@@ -226,14 +228,12 @@ class _SparseCuts(Cuts):
     def contenders(self, hits: np.ndarray) -> Contenders:
         segments, (segment, entries) = self._segments, self._beside(hits)
         low, high = self._ranks(segment, entries)
-        missing_left = self._columns.lanes.missing_left.take(segments.lane.take(segment) >> 1)
         node, column = segments.node.take(segment), segments.column.take(segment)
-        return Contenders(node, column, low, high, missing_left)
+        return Contenders(node, column, margins(low, high, self.level.sample), low)
 
-    def describe(self, hits: np.ndarray, column: np.ndarray) -> np.ndarray:
-        entries = self._beside(hits)[1]
+    def describe(self, hits: np.ndarray, won: np.ndarray, column: np.ndarray) -> Sides:
+        segment, entries = self._beside(hits)
         rows = self.level.rows.take(self._positions.take(entries))
-        return np.where(entries == _ZERO, 0, self.level.sample.cells.at(rows, column))
-
-    def random_thresholds(self, hits: np.ndarray) -> np.ndarray | None:
-        return None if self._drawn is None else self._drawn.take(hits)
+        below, above = np.where(entries == _ZERO, 0, self.level.sample.cells.at(rows, column))
+        missing_left = self._columns.lanes.missing_left.take(self._segments.lane.take(segment) >> 1)
+        return Sides(below, above, missing_left, None if self._drawn is None else self._drawn[hits])

@@ -12,8 +12,8 @@ from cartlite._growth.draws import Draws
 from cartlite._growth.layouts.base import Task
 from cartlite._growth.layouts.ranks import presort, rank_dtype
 from cartlite._growth.layouts.root import Root
-from cartlite._growth.layouts.tiles import RankedTile, Span
-from cartlite._growth.level import Move
+from cartlite._growth.layouts.sorted.tiles import RankedTile, Span
+from cartlite._growth.move import Move
 from cartlite._growth.search import Search
 from cartlite._growth.splits import Splits
 from cartlite._segments import BLOCK, batches, ranges, slices, starts_of

@@ -8,8 +8,9 @@ import numpy as np
 from cartlite._growth.layouts.base import Lanes, Task
 from cartlite._growth.layouts.ranks import missing_rank, presort, rank_dtype
 from cartlite._growth.layouts.root import Root
-from cartlite._growth.layouts.tiles import EqualValues, RankedTile, Span, UnrankedTile
-from cartlite._growth.level import Level, Move
+from cartlite._growth.layouts.sorted.tiles import EqualValues, RankedTile, Span, UnrankedTile
+from cartlite._growth.level import Level
+from cartlite._growth.move import Move, Partition
 from cartlite._growth.search import Search
 from cartlite._growth.splits import Splits
 from cartlite._segments import BLOCK, batches, slices, slices_up_to
@@ -18,6 +19,7 @@ from cartlite._segments import BLOCK, batches, slices, slices_up_to
 _MOST_REPEATS = 0.05
 #: Cells in a tile. Its many small calls hold the interpreter lock, so it pays to make it large.
 _TILE = 2 * BLOCK
+_FEW_CELLS = BLOCK // 4
 
 
 class SortedColumns:
@@ -108,17 +110,28 @@ class SortedColumns:
         return search.best(RankedTile(search, span, positions, column, ranks, twins))
 
     def moves(self, move: Move) -> list[Callable[[], None]]:
-        groups = slices(len(self._positions), BLOCK // len(move.position))
-        return [partial(self._move, move, lanes) for lanes in groups]
+        if self._ranks_move and len(self._positions) * move.n_before <= _FEW_CELLS:
+            return [partial(self._replace, move.partition(np.intp))]
+        partition = move.partition()
+        groups = slices(len(self._positions), BLOCK // len(partition.position))
+        return [partial(self._move, partition, lanes) for lanes in groups]
 
-    def _move(self, move: Move, lanes: slice) -> None:
-        before = lanes, slice(0, len(move.position))
-        moved, lefts, rights = move.partition(self._positions[before])
-        n_lanes = lanes.stop - lanes.start
-        lefts, rights = lefts.reshape(n_lanes, -1), rights.reshape(n_lanes, -1)
+    def _replace(self, partition: Partition) -> None:
+        """Move small arrays into new ones, which takes fewer calls."""
+        before = slice(None), slice(0, len(partition.position))
+        moved, lefts, rights = partition.apply(self._positions[before])
+        shape = len(self._positions), -1
+        order = np.concatenate((lefts.reshape(shape), rights.reshape(shape)), 1)
+        self._positions, self._ranks = moved[order], self._ranks[before].take(order)
+
+    def _move(self, partition: Partition, lanes: slice) -> None:
+        before, (_, n_left, n_positions) = (lanes, slice(0, len(partition.position))), partition
+        moved, lefts, rights = partition.apply(self._positions[before])
+        shape = lanes.stop - lanes.start, -1
+        lefts, rights = lefts.reshape(shape), rights.reshape(shape)
         arrays = [(self._positions, moved)]
         if self._ranks_move:
             arrays.append((self._ranks, self._ranks[before].copy()))
         for array, old in arrays:
-            array[lanes, : move.n_left] = old.take(lefts, mode="wrap")
-            array[lanes, move.n_left : move.n_positions] = old.take(rights, mode="wrap")
+            array[lanes, :n_left] = old.take(lefts, mode="wrap")
+            array[lanes, n_left:n_positions] = old.take(rights, mode="wrap")

@@ -9,10 +9,11 @@ import numpy as np
 
 from cartlite._growth.draws import Draws
 from cartlite._growth.layouts.base import Task
-from cartlite._growth.level import Level, Move
+from cartlite._growth.level import Level
+from cartlite._growth.move import Move, Partition
 from cartlite._growth.search import Search
 from cartlite._growth.splits import Splits
-from cartlite._segments import BLOCK, ranges, sizes_of, starts_of
+from cartlite._segments import BLOCK, owners, ranges, sizes_of, starts_of
 
 #: Columns are divided among layouts of about this many entries.
 MOST_ENTRIES = 2 * BLOCK
@@ -90,7 +91,7 @@ class Entries(ABC):
             firsts = positions.searchsorted(level.starts.astype(np.int32))
             is_start[firsts] = True
             starts = is_start[:-1].nonzero()[0]
-            node = np.arange(len(firsts)).repeat(sizes_of(starts.searchsorted(firsts), len(starts)))
+            node = owners(sizes_of(starts.searchsorted(firsts), len(starts)))
             lane = lanes.take(starts).astype(np.intp)
             sizes, column = sizes_of(starts, len(lanes)), self._column_of_lane.take(lane)
             self._found = Segments(
@@ -121,10 +122,10 @@ class Entries(ABC):
         return self._best(search, segments)
 
     def moves(self, move: Move) -> list[Callable[[], None]]:
-        return [partial(self._move, move)]
+        return [partial(self._move, move.partition())]
 
-    def _move(self, move: Move) -> None:
-        moved, lefts, rights = move.partition(self._positions)
+    def _move(self, partition: Partition) -> None:
+        moved, lefts, rights = partition.apply(self._positions)
         order = np.concatenate((lefts, rights))
         self._positions, self._lanes, self._ranks = (
             array.take(order, mode="wrap") for array in (moved, self._lanes, self._ranks)

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from cartlite._growth.cuts import Contenders, Cuts, Sequences
-from cartlite._growth.layouts.ranks import missing_rank
-from cartlite._growth.level import Level
+from cartlite._growth.cuts import Contenders, Cuts, Sequences, Sides
+from cartlite._growth.layouts.ranks import margins, missing_rank
+from cartlite._growth.level import ONE, Channel, Level
 from cartlite._growth.search import Search
 from cartlite._segments import running_sums
 
@@ -24,9 +24,9 @@ class Span:
         self.node = self.nodes.repeat(self.sizes)
         after = np.arange(first + 1, stop + 1)
         self.n_head = after - starts.repeat(self.sizes)
-        self.n_rest = level.ends[nodes].repeat(self.sizes) - after
-        self.is_last = self.n_rest == 0
-        self.n_rest[self.is_last] = 1
+        n_rest = level.ends[nodes].repeat(self.sizes) - after
+        self.is_last, self.n_rest = np.logical_not(n_rest), np.maximum(n_rest, ONE)
+        self.balance = (self.n_head * self.n_rest).astype(np.float64)
         self.shared: dict[Any, Any] = {}
 
 
@@ -44,8 +44,8 @@ class _Tile(Cuts):
     def __init__(
         self, search: Search, span: Span, positions: np.ndarray, column: np.ndarray
     ) -> None:
-        self.level, self.weights, self._span = search.level, search.weights, span
-        self.nodes, self.starts, self.sizes = span.nodes, span.starts, span.sizes
+        super().__init__(search.level, search.weights, span.nodes, span.starts, span.sizes)
+        self._span = span
         self.n_head, self.n_rest, self.shape = span.n_head, span.n_rest, positions.shape
         self._positions, self._column = positions.astype(np.intp, copy=False), column
         self.barred = span.is_last
@@ -53,10 +53,10 @@ class _Tile(Cuts):
     def spread(self, per_node: np.ndarray) -> np.ndarray:
         return per_node[..., self._span.within].repeat(self.sizes, -1)
 
-    def head_sums(self, channel: np.ndarray, totals: np.ndarray | None = None) -> np.ndarray:
-        values = channel.take(self._positions, mode="wrap")
-        if totals is not None:
-            return running_sums(values, self.starts, totals[self._span.within])
+    def head_sums(self, channel: Channel) -> np.ndarray:
+        values = channel.values.take(self._positions, mode="wrap")
+        if channel.totals is not None:
+            return running_sums(values, self.starts, channel.totals[self._span.within])
         # Only a flat sum into a new array lets other threads run meanwhile.
         return np.add.accumulate(values.ravel()).reshape(self.shape)
 
@@ -64,12 +64,7 @@ class _Tile(Cuts):
         return self.spread(self.weights.total_units) + self._span.is_last - head
 
     def balance(self) -> np.ndarray:
-        if self.weights.units is not None:
-            return super().balance()
-        shared = self._span.shared
-        if "balance" not in shared:
-            shared["balance"] = super().balance()
-        return shared["balance"]
+        return self._span.balance if self.weights.units is None else super().balance()
 
     def sequences(self) -> Sequences:
         shared = self._span.shared
@@ -81,16 +76,18 @@ class _Tile(Cuts):
 
     def _locate(self, hits: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return the lane, the node and the column of each cut."""
-        lane = hits // self.shape[1]
-        node = self._span.node[hits - lane * self.shape[1]]
+        length = np.array(self.shape[1])
+        lane = hits // length
+        node = self._span.node[hits - lane * length]
         at = lane if self._column.ndim == 1 else (lane, node - self.nodes[0])
         return lane, node, self._column[at]
 
     def _rows_beside(self, hits: np.ndarray) -> np.ndarray:
         return self.level.rows.take(self._positions.take(hits + _EITHER_SIDE))
 
-    def describe(self, hits: np.ndarray, column: np.ndarray) -> np.ndarray:
-        return self.level.sample.cells.at(self._rows_beside(hits), column)
+    def describe(self, hits: np.ndarray, won: np.ndarray, column: np.ndarray) -> Sides:
+        beside = self.level.sample.cells.at(self._rows_beside(hits), column)
+        return Sides(beside[0], beside[1])
 
 
 class RankedTile(_Tile):
@@ -118,9 +115,17 @@ class RankedTile(_Tile):
             barred[twins] |= (leading != missing_rank(ranks.dtype)).repeat(self.sizes, 1)
 
     def contenders(self, hits: np.ndarray) -> Contenders:
-        lane, node, column = self._locate(hits)
-        missing_left = None if self._missing_left is None else self._missing_left[lane]
-        return Contenders(node, column, self._ranks[hits], self._ranks[1:][hits], missing_left)
+        _, node, column = self._locate(hits)
+        low, high = self._ranks[hits], self._ranks[1:][hits]
+        if self._missing_left is None:
+            return Contenders(node, column, high - low)
+        return Contenders(node, column, margins(low, high, self.level.sample), low)
+
+    def describe(self, hits: np.ndarray, won: np.ndarray, column: np.ndarray) -> Sides:
+        sides = super().describe(hits, won, column)
+        if self._missing_left is None:
+            return sides
+        return Sides(sides.below, sides.above, self._missing_left[hits // self.shape[1]])
 
 
 class EqualValues(Exception):
@@ -146,4 +151,4 @@ class UnrankedTile(_Tile):
         low, high = self._table.take(self._rows_beside(hits) + lane * self._table.shape[1])
         if (low == high).any():
             raise EqualValues
-        return Contenders(node, column, low, high)
+        return Contenders(node, column, high - low)

@@ -1,0 +1,1 @@
+"""Columns as bins, for values that repeat: the layout, its bins, their sums and their cuts."""

@@ -1,0 +1,168 @@
+"""Sum a channel by node and bin, where each row of the table lists the bins that it falls in.
+
+Rows list their bins by *labels*, which index their node's own list of bins. As nodes shrink, the
+lists drop the bins that are empty and the rows are relabelled, so no node pays for many more bins
+than it has rows. The first labels are *sinks*, for entries that no longer matter.
+
+The first row of each node is its *anchor*. It carries minus the node's total on top of its own
+value, so every column sums to 0 in every node. A column with a single value there drops out by
+itself, and one running sum serves all the others.
+"""
+
+from copy import copy
+
+import numpy as np
+from scipy import sparse
+
+from cartlite._growth.level import Channel, Level
+from cartlite._segments import BLOCK, prefix_sums, sizes_between, slices, starts_of
+
+#: Adding to one place again and again stalls, so there is more than one sink.
+SINKS = 2
+#: Below this many entries, a sparse matrix costs more than it saves.
+_FEW_ENTRIES = 10_000
+#: Copying this is several times quicker than making a matrix.
+_EMPTY_ROW = sparse.csr_array((1, 1))
+
+
+def sinks_in_turn(length: int, dtype: np.dtype) -> np.ndarray:
+    """Return labels that pass through the sinks again and again."""
+    word = np.arange(SINKS, dtype=dtype).view(f"u{SINKS * dtype.itemsize}")
+    return word.repeat(length // SINKS + 1).view(dtype)[:length]
+
+
+class BinLists:
+    """The labels of the table's rows, and the lists of a level's nodes.
+
+    Attributes
+    ----------
+    labels : ndarray of shape (n_rows, width)
+        At the root, a label is the number of its bin.
+    bins, first, lengths : ndarray
+        Node ``i`` has the list ``bins[first[i]:][:lengths[i]]``. Its sinks may hold anything.
+    """
+
+    def __init__(self, labels: np.ndarray, n_bins: int) -> None:
+        self.labels, self.bins = labels, np.arange(n_bins)
+        self.first, self.lengths = np.zeros(1, np.intp), np.array([n_bins])
+        self._shortened: dict[int, tuple[np.ndarray, np.ndarray]] = {}
+
+    def shorten(self, histogram: "Histogram") -> None:
+        """Keep only the cells of a histogram. Do this for all the nodes of a level, or for none."""
+        histogram.relabel(self.labels)
+        self._shortened[histogram.nodes.start] = histogram.bins, histogram.sizes
+
+    def descend(self, parents: np.ndarray) -> None:
+        """Give each node of the next level the list of its parent."""
+        if self._shortened:
+            parts = (self._shortened.pop(node) for node in sorted(self._shortened))
+            self.bins, sizes = map(np.concatenate, zip(*parts, strict=True))
+            self.first, self.lengths = starts_of(sizes) - SINKS, sizes + SINKS
+        self.first, self.lengths = self.first[parents], self.lengths[parents]
+
+
+class Histogram:
+    """The *cells* of some neighbouring nodes: the bins that hold some of a node's rows, not all.
+
+    Attributes
+    ----------
+    nodes : slice
+        The nodes, within their level.
+    bounds, sizes : ndarray of shape (n_nodes + 1,) and (n_nodes,)
+        The cells of each node.
+    bins, tallies : ndarray of shape (n_cells,)
+        Each cell's bin, and its rows in the form that `split` reads. Tallies can be added up, and
+        are negative where the anchor is.
+    tallied : Channel or None
+        The channel whose sums are in the tallies too: `channel`, if it is narrow enough.
+    """
+
+    def __init__(
+        self, lists: BinLists, level: Level, nodes: slice, channel: Channel | None
+    ) -> None:
+        self.nodes, self._width, n_rows = nodes, lists.labels.shape[1], level.sizes[nodes]
+        first, stop = level.starts.item(nodes.start), level.ends.item(nodes.stop - 1)
+        self._positions, self._anchors = slice(first, stop), level.starts[nodes] - first
+        self._rows, self._sums = level.rows[first:stop], dict[Channel, np.ndarray]()
+        # The nodes' lists lie end to end, and each entry has its *slot* among them.
+        bounds = prefix_sums(lists.lengths[nodes])
+        sinks, self._n_slots = bounds[:-1], bounds.item(-1)
+        self._slots = sinks.astype(np.int32).repeat(n_rows * self._width)
+        self._slots += lists.labels.take(self._rows, 0, mode="wrap").ravel()
+
+        self.tallied = channel if channel is not None and channel.is_narrow(n_rows) else None
+        tallies = self._add_up(self._row_tallies(n_rows))
+        for nth in range(SINKS):
+            tallies[nth:][sinks] = 0
+        self._cells = tallies.astype(bool).nonzero()[0]
+        self.tallies = tallies.take(self._cells, mode="wrap")
+        self.bounds = self._cells.searchsorted(bounds)
+        self.sizes = sizes_between(self.bounds)
+        in_lists = (lists.first[nodes] - sinks).repeat(self.sizes)
+        in_lists += self._cells
+        self.bins = lists.bins.take(in_lists, mode="wrap")
+
+    def _row_tallies(self, n_rows: np.ndarray) -> np.ndarray:
+        if self.tallied is None:
+            tallies, totals = np.ones(len(self._rows), np.int32), n_rows
+        else:  # the count goes in the upper bits
+            one_row = 1 << 63 - self.tallied.spare_bits
+            tallies, totals = self.tallied.values[self._positions] + one_row, n_rows * one_row
+            if self.tallied.totals is not None:
+                totals += self.tallied.totals[self.nodes]
+        tallies[self._anchors] -= totals
+        return tallies
+
+    def split(self, tallies: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+        """Return the row counts that tallies hold, and the sums of the `tallied` channel."""
+        if self.tallied is None:
+            return tallies.astype(np.int64), None
+        bits = 63 - self.tallied.spare_bits
+        counts = tallies + (1 << bits - 1)
+        counts >>= bits
+        sums = counts << bits
+        return counts, np.subtract(tallies, sums, out=sums)
+
+    def sums(self, channel: Channel) -> np.ndarray:
+        """Sum a channel in each cell, less the node's total where the anchor is."""
+        if channel not in self._sums:
+            values = channel.values[self._positions]
+            if channel.totals is not None:
+                values = values.copy()
+                values[self._anchors] -= channel.totals[self.nodes]
+            self._sums[channel] = self._add_up(values).take(self._cells, mode="wrap")
+        return self._sums[channel]
+
+    def relabel(self, labels: np.ndarray) -> None:
+        """Rewrite the labels of these rows, for lists that hold the sinks and the cells alone."""
+        of_slot = sinks_in_turn(self._n_slots, labels.dtype)
+        new_labels = np.arange(SINKS, SINKS + len(self._cells)) - self.bounds[:-1].repeat(
+            self.sizes
+        )
+        of_slot[self._cells] = new_labels.astype(labels.dtype)
+        whole_row = np.dtype((np.void, self._width * labels.itemsize))  # which is copied sooner
+        for rows, slots in self._blocks(BLOCK):
+            new = of_slot.take(slots, mode="wrap")
+            labels.view(whole_row).put(self._rows[rows], new.view(whole_row))
+
+    def _blocks(self, n_entries: int) -> list[tuple[slice, np.ndarray]]:
+        """Return the rows of each block of about this many entries, and their slots."""
+        width = self._width
+        blocks = slices(len(self._rows), n_entries // width)
+        return [(rows, self._slots[rows.start * width : rows.stop * width]) for rows in blocks]
+
+    def _add_up(self, values: np.ndarray) -> np.ndarray:
+        """Return the sum in each slot of a value for each row."""
+        if len(self._slots) < _FEW_ENTRIES:
+            total = np.zeros(self._n_slots, values.dtype)
+            np.add.at(total, self._slots.astype(np.intp), values.repeat(self._width))
+            return total
+        # A sparse row adds up its repeated entries as it expands, twice as fast as `add.at`.
+        row = copy(_EMPTY_ROW)
+        row.resize(1, self._n_slots)
+        for rows, slots in self._blocks(max(BLOCK, 4 * self._n_slots)):
+            row.data, row.indices = values[rows].repeat(self._width), slots
+            row.indptr = np.array([0, len(slots)], np.int32)
+            part = row.toarray()[0]
+            total = np.add(total, part, out=part) if rows.start else part
+        return total

@@ -1,0 +1,1 @@
+"""Dense numeric columns in sorted order, with a cut after every row."""

@@ -1,0 +1,66 @@
+"""The step from one level to the next, for everything that has to follow the rows."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cartlite._growth.divide import Division
+from cartlite._growth.level import Level
+
+_UNSIGNED: dict[int, np.dtype] = {4: np.dtype(np.uint32), 8: np.dtype(np.uint64)}
+
+
+class Partition(NamedTuple):
+    """The new position for each old one, or -1 for rows that have reached a leaf.
+
+    The first `n_left` of the `n_positions` new ones belong to left children.
+    """
+
+    position: np.ndarray
+    n_left: int
+    n_positions: int
+
+    def apply(self, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return the new positions, flat, and which of them are in left and in right children.
+
+        Taking all the lefts and then all the rights keeps every child together and in order.
+        """
+        moved, n_left = self.position.take(positions, mode="wrap").ravel(), self.n_left
+        lefts = (moved.view(_UNSIGNED[moved.itemsize]) < n_left).nonzero()[
+            0
+        ]  # -1 is huge when unsigned
+        return moved, lefts, (moved >= n_left).nonzero()[0]
+
+
+class Move:
+    """From a level, whose nodes `split` were divided, to the children that are `opened`.
+
+    `stays` marks the positions of those children. The divided level had `n_before` positions.
+    """
+
+    def __init__(
+        self,
+        level: Level,
+        split: np.ndarray,
+        division: Division,
+        opened: np.ndarray,
+        stays: np.ndarray,
+    ) -> None:
+        self.split, self.children, self.opened = split, division.children, opened
+        self.n_before, self._origin, self._stays = len(level.rows), division.origin, stays
+        self._partitions: dict[type, Partition] = {}
+
+    def parents(self) -> np.ndarray:
+        """Return the old node of each new one."""
+        return np.concatenate((self.split, self.split))[self.opened]
+
+    def partition(self, dtype: type = np.int32) -> Partition:
+        """Return where each position goes."""
+        if dtype not in self._partitions:
+            origin = self._origin[self._stays]
+            position: np.ndarray = np.empty(self.n_before, dtype)
+            position.fill(-1)
+            position[origin] = np.arange(len(origin), dtype=dtype)
+            n_left = np.count_nonzero(self._stays[: self.children.starts.item(len(self.split))])
+            self._partitions[dtype] = Partition(position, int(n_left), len(origin))
+        return self._partitions[dtype]

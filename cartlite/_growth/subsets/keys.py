@@ -1,0 +1,75 @@
+"""The orders in which to walk a category's levels: each by the mean of some key of the rows."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from cartlite._growth.class_weights import ClassWeights
+from cartlite._growth.criteria import TINY, Criterion, Targets
+from cartlite._growth.level import Channel, Level, Weights
+from cartlite._growth.subsets.runs import Runs
+
+#: Levels are ordered by the share of each of this many of their node's heaviest classes.
+_ORDERING_CLASSES = 8
+
+
+class OrderingKeys:
+    """The keys of one level's rows, which all batches of its categorical columns share."""
+
+    def __init__(
+        self, level: Level, weights: Weights, criterion: Criterion, targets: Targets
+    ) -> None:
+        self._level, self._weights = level, weights
+        self._share = None if weights.share is None else Channel(weights.share)
+        self._sources: list[Callable[[Runs], np.ndarray]] = []
+        channel = criterion.first_channel()
+        if targets.one_order_is_exact and channel is not None and weights.share is None:
+            self._add_key(channel)  # which is summed anyway
+            return
+        for output, n_classes in enumerate(targets.n_classes):
+            y, values = (
+                targets.y[output].take(level.rows),
+                criterion.summary.table(output, n_classes),
+            )
+            if n_classes > 2:
+                self._add_classes(y, values)
+                continue
+            key = y - level.spread(values[:, 0]) if targets.is_regression else y.astype(np.int64)
+            self._add_key(Channel(key))
+            if not targets.additive:
+                self._add_key(Channel(np.sign(key)))
+
+    def means(self, runs: Runs) -> np.ndarray:
+        """Return the mean of each key in each run, within ±1, as keys by runs."""
+        return np.concatenate([source(runs) for source in self._sources])
+
+    def _add_key(self, key: Channel) -> None:
+        bound = np.maximum.reduceat(abs(key.values), self._level.starts) + TINY
+        if self._share is not None:
+            key = Channel(key.values * self._share.values)
+        self._sources.append(partial(_means, key, self._share, bound))
+
+    def _add_classes(self, label: np.ndarray, shares: np.ndarray) -> None:
+        """Number each node's heaviest classes from 1, and all its others 0."""
+        level, units = self._level, self._weights.units
+        heaviest = (-shares.round(10)).argsort(kind="stable")[:, :_ORDERING_CLASSES]
+        numbers = np.zeros(shares.shape, np.intp)
+        np.put_along_axis(numbers, heaviest, np.arange(1, heaviest.shape[1] + 1), 1)
+        node = level.spread(np.arange(len(shares)))
+        number = numbers.take(node * shares.shape[1] + label)
+        totals = np.zeros((heaviest.shape[1] + 1, len(shares)), np.int64)
+        np.add.at(
+            totals.reshape(-1), number * len(shares) + node, 1 if units is None else units.values
+        )
+        self._sources.append(partial(_shares, ClassWeights(level, self._weights, number, totals)))
+
+
+def _means(key: Channel, share: Channel | None, bound: np.ndarray, runs: Runs) -> np.ndarray:
+    weight = runs.sizes if share is None else runs.sums(share)
+    return (runs.sums(key) / weight / bound[runs.node].repeat(runs.counts))[None]
+
+
+def _shares(classes: ClassWeights, runs: Runs) -> np.ndarray:
+    units = runs.sizes if classes.units is None else runs.sums(classes.units)
+    return classes.sums(runs.sums, units)[1:] / units

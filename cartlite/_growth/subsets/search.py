@@ -1,0 +1,95 @@
+"""Search the subsets of a category's levels. Missing counts as one more level.
+
+Taking the levels in order of their mean target meets the best subset for one numeric output or two
+classes. Otherwise a few levels are walked through every subset, and many in several orders.
+"""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from cartlite._growth.criteria import Targets
+from cartlite._growth.cuts import Cuts
+from cartlite._growth.draws import Draws, mix, uniform
+from cartlite._growth.search import Search
+from cartlite._growth.splits import Splits
+from cartlite._growth.subsets.keys import OrderingKeys
+from cartlite._growth.subsets.runs import Order, Runs
+from cartlite._growth.subsets.walks import EXHAUSTIVE_LEVELS, FullWalk, OrderedWalk
+from cartlite._segments import BLOCK, batches, ranges, slices
+
+
+def best_subsets(search: Search, runs: Runs, targets: Targets) -> Splits | None:
+    """Return the best subset split that these runs offer each node."""
+    varies = runs.counts > 1
+    if not varies.any():
+        return None
+    if targets.one_order_is_exact:
+        return best_by_mean(search, runs, targets, partial(OrderedWalk, search))
+    is_few = varies & (runs.counts <= EXHAUSTIVE_LEVELS) & targets.additive
+    found = list(map(search.best, _full_walks(search, runs, is_few, targets)))
+    if len(many := (varies & ~is_few).nonzero()[0]):
+        found += map(search.best, _walks_in_every_order(search, runs.take(many), targets))
+    return search.merge(found)
+
+
+def best_by_mean(
+    search: Search, runs: Runs, targets: Targets, cuts_along: Callable[[Order], Any]
+) -> Splits | None:
+    """Return the best of the cuts along the order by mean, which may hold other cuts as well.
+
+    Where a limit bars a subset that would win, another one may, so then every subset is tried.
+    """
+    order = Order(runs, _keys(search, targets).means(runs)[0])
+    cuts = cuts_along(order)
+    gain = search.score(cuts)
+    if cuts.barred is None:
+        return search.choose(cuts, gain)
+    best = cuts.node_maxima(gain * ~cuts.barred) - search.tolerance[cuts.nodes]
+    _, turns = cuts.turns((cuts.barred & (gain >= best.repeat(cuts.sizes))).nonzero()[0])
+    missed = np.zeros(len(runs.counts), bool)
+    missed[order.segment[turns]] = True
+    missed &= (runs.counts > 2) & (runs.counts <= EXHAUSTIVE_LEVELS)
+    found = [
+        search.choose(cuts, gain),
+        *map(search.best, _full_walks(search, runs, missed, targets)),
+    ]
+    return search.merge(found)
+
+
+def random_subsets(search: Search, runs: Runs, draws: Draws) -> Splits | None:
+    """Return each node's best of one random subset for each column."""
+    if runs.counts.max() < 2:
+        return None
+    hashes = draws.for_cuts(runs.node, runs.column)
+    nth = ranges(np.zeros_like(runs.counts), runs.counts)
+    cuts = OrderedWalk(search, Order(runs, uniform(mix(hashes.repeat(runs.counts), nth))))
+    cuts.keep_steps((uniform(hashes) * (runs.counts - 1)).astype(np.intp))
+    splits = search.best(cuts)
+    return splits and splits._replace(random_threshold=splits.below)
+
+
+def _keys(search: Search, targets: Targets) -> OrderingKeys:
+    if "keys" not in search.shared:
+        search.shared["keys"] = OrderingKeys(
+            search.level, search.weights, search.criterion, targets
+        )
+    return search.shared["keys"]
+
+
+def _full_walks(search: Search, runs: Runs, chosen: np.ndarray, targets: Targets) -> Iterator[Cuts]:
+    segments = chosen.nonzero()[0]
+    cost = (targets.n_classes.max() << runs.counts[segments]).cumsum()
+    return (FullWalk(search, runs.take(segments[batch])) for batch in batches(cost, 4 * BLOCK))
+
+
+def _walks_in_every_order(search: Search, runs: Runs, targets: Targets) -> Iterator[Cuts]:
+    """Walk a copy of each segment in each order, as many orders at once as is cheap."""
+    means = _keys(search, targets).means(runs)
+    for keys in slices(len(means), BLOCK // runs.cost()):
+        segment = np.arange(len(runs.counts)).repeat(keys.stop - keys.start)
+        key = np.tile(np.arange(keys.start, keys.stop), len(runs.counts))
+        own = ranges(key * means.shape[1] + runs.first[segment], runs.counts[segment])
+        yield OrderedWalk(search, Order(runs.take(segment), means.take(own)))
