@@ -6,7 +6,7 @@ import numpy as np
 
 from cartlite._growth.level import Level
 from cartlite._growth.splits import Splits
-from cartlite._segments import owners
+from cartlite._segments import owners, sizes_between
 from cartlite._tree import Subsets, goes_right
 
 
@@ -37,10 +37,10 @@ def divide(level: Level, splits: Splits) -> Division:
         inside = level.spread(is_split).nonzero()[0]
         level = level.select(splits.node, inside)
     right, missing_seen = _route(level, splits)
-    origin = np.concatenate(((~right).nonzero()[0], right.nonzero()[0]))
-    n_right = level.sum(right.astype(np.intp))
-    n_left = level.sizes - n_right
-    sizes = np.concatenate((n_left, n_right))
+    lefts = (~right).nonzero()[0]
+    origin = np.concatenate((lefts, right.nonzero()[0]))
+    n_left = sizes_between(lefts.searchsorted(level.bounds))
+    sizes = np.concatenate((n_left, level.sizes - n_left))
     offsets = np.concatenate((level.offsets, level.offsets + n_left))
     children = Level(level.sample, level.rows.take(origin, mode="wrap"), sizes, offsets)
     return Division(children, origin if inside is None else inside[origin], missing_seen)

@@ -49,7 +49,7 @@ def _keep_temporaries_on_the_heap() -> None:
 
     Otherwise every temporary array is mapped afresh, which can be a third of a small fit.
     """
-    np.empty(1 << 24, np.uint8)
+    np.empty(30 << 20, np.uint8)  # it heeds blocks of up to 32 MiB
 
 
 def _grow_levels(level: Level, splitter: "_Splitter", history: History, settings: Settings) -> None:

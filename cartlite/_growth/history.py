@@ -95,12 +95,10 @@ class History:
     def _values(self, numbers: list[np.ndarray], n_nodes: int) -> np.ndarray:
         n_classes = self._targets.n_classes
         value = np.zeros((n_nodes, len(n_classes), max(n_classes)))
-        per_node = value[0].size
+        flat, per_node = value.reshape(-1), np.array(value[0].size)
         for number, summary in zip(numbers, self._summaries, strict=True):
             for output, (node, label, values) in enumerate(summary.values):
-                value.reshape(-1)[number[node] * per_node + (label + output * value.shape[2])] = (
-                    values
-                )
+                flat[output * value.shape[2] :][number[node] * per_node + label] = values
         if self._targets.is_regression:
             return self._targets.true_value(value)
         if self._sample.weight is not None:  # classes that tie but for rounding must tie

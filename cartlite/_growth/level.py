@@ -3,6 +3,7 @@
 import numpy as np
 
 from cartlite._growth.sample import Sample
+from cartlite._segments import prefix_sums
 
 #: What a node's weight, or the absolute values of a channel, sum to.
 FULL_SCALE = 2.0**61
@@ -21,18 +22,20 @@ class Level:
         The row of the table at each position.
     sizes, starts, ends : ndarray of shape (n_nodes,)
         Each node's positions.
+    bounds : ndarray of shape (n_nodes + 1,)
+        The starts, and the last end.
     offsets : ndarray of shape (n_nodes,)
         The number of rows in all the leaves to the left of each node, which places it in the tree.
     """
 
-    __slots__ = ("ends", "offsets", "rows", "sample", "sizes", "starts")
+    __slots__ = ("bounds", "ends", "offsets", "rows", "sample", "sizes", "starts")
 
     def __init__(
         self, sample: Sample, rows: np.ndarray, sizes: np.ndarray, offsets: np.ndarray
     ) -> None:
         self.sample, self.rows, self.sizes, self.offsets = sample, rows, sizes, offsets
-        self.ends = np.add.accumulate(sizes)
-        self.starts = self.ends - sizes
+        self.bounds = bounds = prefix_sums(sizes)
+        self.starts, self.ends = bounds[:-1], bounds[1:]
 
     @classmethod
     def root(cls, sample: Sample) -> "Level":

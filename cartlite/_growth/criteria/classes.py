@@ -125,15 +125,13 @@ class _ClassTerms(Criterion):
             steps = shared[self, "steps"]
         else:
             steps = self._steps(units.values.take(positions.take(order)), *shared[self, "groups"])
-        terms = []
-        for step, initial in zip(steps, (0, self._terms.take(sequences.node)), strict=True):
-            sums = np.empty(order.shape, np.int64)
-            sums.reshape(-1)[order.ravel()] = np.broadcast_to(step, order.shape).ravel()
-            np.add.accumulate(sums, 1, out=sums)
-            earlier = np.append(0, sums[0].take(sequences.starts[1:] - 1))  # the same in every lane
-            sums += (initial - earlier).repeat(sequences.sizes)
-            terms.append(sequences.at_cuts(sums))
-        return terms
+        whole = self._terms.take(sequences.node)
+        if units is None and whole.max() < 1 << 31:  # both sides fit in one word
+            both = _running_terms(sequences, order, steps[0] + (steps[1] << 32), whole << 32)
+            return [both & (1 << 32) - 1, np.right_shift(both, 32, out=both)]
+        return [
+            _running_terms(sequences, order, *side) for side in zip(steps, (0, whole), strict=True)
+        ]
 
     def _steps(
         self, units: np.ndarray, starts: np.ndarray, group_units: np.ndarray
@@ -148,6 +146,18 @@ class _ClassTerms(Criterion):
             step[..., starts] = term[..., starts] - before
             steps.append(step)
         return steps
+
+
+def _running_terms(
+    sequences: Sequences, order: np.ndarray, steps: np.ndarray, initial: Any
+) -> np.ndarray:
+    """Put steps back from their `order` by class, and add them up to each cut of each segment."""
+    sums = np.empty(order.shape, np.int64)
+    sums.reshape(-1)[order.ravel()] = np.broadcast_to(steps, order.shape).ravel()
+    np.add.accumulate(sums, 1, out=sums)
+    earlier = np.append(0, sums[0].take(sequences.starts[1:] - 1))  # the same in every lane
+    sums += (initial - earlier).repeat(sequences.sizes)
+    return sequences.at_cuts(sums)
 
 
 class Gini(_ClassTerms):
