@@ -26,6 +26,8 @@ from cartlite._threads import Runner
 _LEAST_CELLS, _LEAST_SPARSE_CELLS = 60_000, 300_000
 #: The bins that one layout is meant to hold, and the least that a column counts for.
 _MOST_BINS, _LEAST_BINS = 1 << 16, 64
+#: Fewer 0/1 columns than this save less than it costs to treat them apart.
+_LEAST_FLAGS = 4
 _MOST_NON_ZEROS = 0.15
 
 
@@ -82,7 +84,9 @@ def _binned(
     root: Root, is_binned: np.ndarray, is_category: np.ndarray, glimpse: Glimpse, targets: Targets
 ) -> tuple[list[Layout], np.ndarray]:
     """Lay out in bins the columns that the glimpse did not misjudge, and list them."""
-    flags, is_numeric = Flags(root.X, (is_binned & glimpse.is_flag).nonzero()[0]), ~is_category
+    of_flags = (is_binned & glimpse.is_flag).nonzero()[0]
+    flags = Flags(root.X, of_flags if len(of_flags) >= _LEAST_FLAGS else of_flags[:0])
+    is_numeric = ~is_category
     is_numeric[flags.columns] = False
     parts = code_numbers(root, (is_binned & is_numeric).nonzero()[0], glimpse.n_values)
     parts += code_levels(root, (is_binned & is_category).nonzero()[0], glimpse.n_values)
