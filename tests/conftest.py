@@ -17,5 +17,9 @@ def every_layout(request, monkeypatch):
     """Run a test again with small tables held as large ones are: in bins, a few nodes a batch."""
     if request.param == "in bins":
         monkeypatch.setattr(plan, "_LEAST_CELLS", 0)
-        monkeypatch.setattr(Costs, "savings", lambda _, glimpse: np.ones(len(glimpse.n_values)))
+        monkeypatch.setattr(
+            Costs, "better_in_bins", lambda self, *kinds: sum(kinds) * self.may_bin > 0
+        )
+        monkeypatch.setattr(Costs, "drawing_pays", lambda *_: False)
+        monkeypatch.setattr(columns, "_LEAST_FLAGS", 1)
         monkeypatch.setattr(columns, "_BATCH", 400)

@@ -159,3 +159,13 @@ def test_renaming_the_classes(criterion):
         names = rng.permutation(list("abcdefghijkl"))
         renamed = tree_for(criterion).fit(X, names[y], w)
         assert_same_partition(renamed, X, tree_for(criterion).fit(X, y, w), X)
+
+
+@pytest.mark.parametrize("n_levels", [50, 150, 700])
+@pytest.mark.parametrize("limit", [{}, {"min_samples_leaf": 7}])
+def test_levels_of_equal_means_keep_their_own_order(n_levels, limit):
+    X, y = np.arange(n_levels).repeat(3)[:, None], np.tile([1.0, 0, 0], n_levels)
+    model = tree_for("squared_error", categorical_features=[0], max_depth=1, **limit)
+    for step in (1, -1):
+        left = model.fit(X[::step], y[::step]).tree_.left_levels(0)
+        assert left.tolist() == ([0, 1, 2] if limit else [0])

@@ -21,7 +21,7 @@ from scipy import sparse
 from scipy.special import xlogy
 from sklearn.base import clone
 
-from cartlite._growth.layouts import plan
+from cartlite._growth.layouts import costs
 
 ROWS = 8_000
 SEARCHED_NODES = 12
@@ -238,7 +238,7 @@ def test_categories_in_bins_agree_with_categories_in_groups(criterion, monkeypat
         model = tree_for(criterion, categorical_features=[0, 1, 2])
         model.set_params(min_samples_leaf=one_of(rng, 1, 2))
         with monkeypatch.context() as patch:
-            patch.setattr(plan, "_MOST_BINS", 0)
+            patch.setattr(costs, "_MOST_LEVELS_BY_CLASSES", 0)
             grouped = clone(model).fit(X, y, w)
         assert_same_tree(model.fit(X, y, w), grouped)
         np.testing.assert_array_equal(model.tree_.level_goes_left, grouped.tree_.level_goes_left)
@@ -264,3 +264,14 @@ def test_a_column_with_a_long_tail_that_a_glimpse_misses():
     dense = tree_for("squared_error", max_depth=6).fit(X, y)
     assert dense.tree_.feature[0] == 3
     assert_same_tree(dense, clone(dense).fit(sparse.csr_array(X), y))
+
+
+@pytest.mark.parametrize("criterion", CRITERIA[:-1])
+@pytest.mark.parametrize("max_features", [1, 3, 0.6])
+def test_every_layout_draws_the_same_columns(criterion, max_features):
+    for rng in generators(1, criterion, "draws", max_features):
+        X = every_kind_of_column(rng, ROWS // 2)
+        X = np.c_[one_of(rng, X, np.nan_to_num(X)), rng.normal(size=(len(X), 30))]
+        y = target(rng, X, criterion)
+        dense = tree_for(criterion, max_features=max_features, random_state=0).fit(X, y)
+        assert_same_tree(dense, clone(dense).fit(sparse.csr_array(X), y))

@@ -8,7 +8,10 @@ level
 lane
     One column in one order. A sorted column with gaps has two, with them last and with them first.
 bin, cell
-    One distinct value of a column, and the rows of one node that have it.
+    One distinct value of a column, and the rows of one node that have it. `layouts/binned` has
+    more words of its own.
+run
+    A cell of a categorical column, in whichever layout.
 cut
     A candidate split. It parts a node into a *head* (in a lane, the rows up to the cut) and the
     *rest*. Gains don't depend on which of them goes left.

@@ -7,6 +7,7 @@ holding a column in another layout, changes nothing.
 import numpy as np
 
 from cartlite._growth.settings import Settings
+from cartlite._growth.splits import Splits
 from cartlite._segments import BLOCK, slices
 
 _COLUMNS, _CUT, _LEFT, _RIGHT = (np.uint64(salt * 0x1F83D9ABFB41BD6B) for salt in range(1, 5))
@@ -30,41 +31,68 @@ def uniform(hashes: np.ndarray) -> np.ndarray:
 class Draws:
     """The random keys of the open nodes.
 
+    Each column has a random *turn* in each node. The node looks at the first `max_features`
+    columns, and on until one that varies in it.
+
     Attributes
     ----------
-    random_cuts : bool
-        Whether each column offers one random cut instead of all its cuts.
     limits_columns : bool
         Whether a node looks at only some of the columns.
     """
 
     def __init__(self, settings: Settings, n_columns: int) -> None:
-        self._keys = mix(np.array([settings.seed], np.uint64), _GOLDEN)
         self._n_columns, self.max_features = n_columns, settings.max_features
-        self._last_turn = np.zeros(0, np.uint64)
-        self.random_cuts, self.limits_columns = settings.random_cuts, self.max_features < n_columns
+        self.limits_columns = self.max_features < n_columns
+        self._begin(mix(np.array([settings.seed], np.uint64), _GOLDEN))
 
-    def column_order(self, node: np.ndarray) -> np.ndarray:
-        """Return a table of nodes by columns, whose numbers put the columns in a random order."""
-        return self._turns(node[:, None], np.arange(self._n_columns))
+    def _begin(self, keys: np.ndarray) -> None:
+        self._keys, self._last_turns = keys, list[np.ndarray]()
+        self._last_sure_turn: np.ndarray | None = None
 
     def _turns(self, node: np.ndarray, column: np.ndarray) -> np.ndarray:
-        return mix(self._keys.take(node) ^ _COLUMNS, column)
+        return mix((self._keys ^ _COLUMNS)[node], column)
 
-    def draw_columns(self, node: np.ndarray, column: np.ndarray) -> None:
-        """Draw `max_features` columns for each node, and on until one of these, which vary."""
-        self._last_turn = np.full(len(self._keys), np.iinfo(np.uint64).max)
-        np.minimum.at(self._last_turn, node, self._turns(node, column))
-        nodes = np.arange(len(self._keys))
-        for block in slices(len(nodes), BLOCK // self._n_columns):
-            turns = self.column_order(nodes[block])
-            turns.partition(self.max_features - 1)
-            last = self._last_turn[block]
-            np.maximum(last, turns[:, self.max_features - 1], out=last)
+    def _all_turns(self, nodes: slice) -> np.ndarray:
+        return mix(self._keys[nodes, None] ^ _COLUMNS, np.arange(self._n_columns))
 
-    def is_drawn(self, node: np.ndarray, column: np.ndarray) -> np.ndarray:
-        """Tell which of these nodes look at the column beside them."""
-        return self._turns(node, column) <= self._last_turn.take(node)
+    def first_columns(self, nodes: slice) -> np.ndarray:
+        """Return the first `max_features` columns of these nodes, ascending, a row for each."""
+        return np.sort(
+            self._all_turns(nodes).argpartition(self.max_features - 1)[:, : self.max_features]
+        )
+
+    def _first_turns(self, node: np.ndarray, turns: np.ndarray) -> np.ndarray:
+        first = np.full(len(self._keys), np.iinfo(np.uint64).max, np.uint64)
+        np.minimum.at(first, node, turns)
+        return first
+
+    def comes_first(self, node: np.ndarray, column: np.ndarray) -> np.ndarray:
+        """Tell which of these columns have the first turn, of those listed with their node."""
+        turns = self._turns(node, column)
+        return turns == self._first_turns(node, turns)[node]
+
+    def looks_at(self, node: np.ndarray, column: np.ndarray) -> np.ndarray:
+        """Tell which of these columns, which vary in the node beside them, the node may look at.
+
+        A column of another call may come sooner, so its split must pass `confirms` in the end.
+        """
+        if self._last_sure_turn is None:
+            blocks, nth = slices(len(self._keys), BLOCK // self._n_columns), self.max_features - 1
+            self._last_sure_turn = np.concatenate(
+                [np.partition(self._all_turns(nodes), nth)[:, nth] for nodes in blocks]
+            )
+        turns = self._turns(node, column)
+        last = np.maximum(self._first_turns(node, turns), self._last_sure_turn)
+        self._last_turns.append(last)
+        return turns <= last[node]
+
+    def confirms(self, found: list[Splits | None]) -> list[Splits | None]:
+        """Return those of a level's splits whose node does look at their column."""
+        if len(self._last_turns) <= 1:
+            return found
+        last, parts = np.minimum.reduce(self._last_turns), filter(None, found)
+        kept = [(part, self._turns(part.node, part.column) <= last[part.node]) for part in parts]
+        return [part.take(is_kept.nonzero()[0]) for part, is_kept in kept if is_kept.any()]
 
     def for_cuts(self, node: np.ndarray, column: np.ndarray) -> np.ndarray:
         """Return the hash from which each node draws its cut in the column beside it."""
@@ -73,4 +101,4 @@ class Draws:
     def descend(self, node: np.ndarray, opened: np.ndarray) -> None:
         """Derive the keys of the open children from those of the nodes that were split."""
         keys = self._keys.take(node)
-        self._keys = np.concatenate((mix(keys, _LEFT), mix(keys, _RIGHT)))[opened]
+        self._begin(np.concatenate((mix(keys, _LEFT), mix(keys, _RIGHT)))[opened])

@@ -11,7 +11,7 @@ from cartlite._growth.criteria import Criterion, Targets
 from cartlite._growth.divide import divide
 from cartlite._growth.draws import Draws
 from cartlite._growth.history import History
-from cartlite._growth.layouts import BinnedColumns, Entries, lay_out
+from cartlite._growth.layouts import lay_out
 from cartlite._growth.level import Level, Weights
 from cartlite._growth.monotonic import Monotonic
 from cartlite._growth.move import Move
@@ -93,20 +93,16 @@ class _Splitter:
         if settings.monotonic_cst is not None:
             self._monotonic = Monotonic(settings.monotonic_cst, targets.y[0])
         self._layouts = lay_out(sample, targets, settings, self._draws, run)
-        if all(isinstance(layout, BinnedColumns) for layout in self._layouts):
-            targets.expect_bins_alone()
 
     def best_splits(self, level: Level, weights: Weights, criterion: Criterion) -> Splits | None:
         """Return the best split of each node that has one worth making."""
-        if self._draws is not None and self._draws.limits_columns:
-            listed = [layout for layout in self._layouts if isinstance(layout, Entries)]
-            if varying := self._run(lambda layout: layout.varying(level), listed):
-                self._draws.draw_columns(*map(np.concatenate, zip(*varying, strict=True)))
-        search = Search(level, weights, criterion, self._settings, self._monotonic)
+        draws = self._draws if self._draws is not None and self._draws.limits_columns else None
+        search = Search(level, weights, criterion, self._settings, self._monotonic, draws)
         tasks = [task for layout in self._layouts for task in layout.searches(search)]
-        if len(tasks) > 1:
+        if len(tasks) > 1 and draws is None:
             search.expect_several_batches()
-        splits = search.merge(self._run(call, tasks))
+        found = self._run(call, tasks)
+        splits = search.merge(found if draws is None else draws.confirms(found))
         if splits is None:
             return None
         splits = splits.with_missing_apart()

@@ -82,14 +82,17 @@ class Channel:
     spare_bits : int
         A *narrow* channel has some. In a node whose number of rows fits in as many bits, its sums
         stay below ``2 ** (62 - spare_bits)``, so a layout can count the rows in the same pass.
+    absorbed : ndarray of shape (n_nodes,) or None
+        The rounding error that was taken from each node's first row, to make its total 0.
     """
 
-    __slots__ = ("spare_bits", "totals", "values")
+    __slots__ = ("absorbed", "spare_bits", "totals", "values")
 
     def __init__(
         self, values: np.ndarray, totals: np.ndarray | None = None, spare_bits: int = 0
     ) -> None:
         self.values, self.totals, self.spare_bits = values, totals, spare_bits
+        self.absorbed: np.ndarray | None = None
 
     def is_narrow(self, sizes: np.ndarray) -> bool:
         """Tell whether the channel leaves room to count the rows of nodes of these sizes."""

@@ -26,9 +26,8 @@ class Partition(NamedTuple):
         Taking all the lefts and then all the rights keeps every child together and in order.
         """
         moved, n_left = self.position.take(positions, mode="wrap").ravel(), self.n_left
-        lefts = (moved.view(_UNSIGNED[moved.itemsize]) < n_left).nonzero()[
-            0
-        ]  # -1 is huge when unsigned
+        unsigned = moved.view(_UNSIGNED[moved.itemsize])  # in which -1 is huge
+        lefts = (unsigned < n_left).nonzero()[0]
         return moved, lefts, (moved >= n_left).nonzero()[0]
 
 

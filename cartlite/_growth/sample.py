@@ -36,6 +36,9 @@ class Sample:
             self.copies = sizes_of(starts, len(rows))
             weight = 1.0 * self.copies if weight is None else np.add.reduceat(weight[rows], starts)
             X, y, rows = X[rows[starts]], y.take(rows[starts], 1), _by_weight(weight)
+        elif isinstance(X, np.ndarray) and weight is not None and 2 * len(rows) < len(X):
+            X, y, weight = X[rows], y.take(rows, 1), weight[rows]  # or absent rows would cost most
+            rows = np.arange(len(rows))
         self.X, self.cells, self.y = X, Cells(X), y
         numbers = X if isinstance(X, np.ndarray) else X.data
         self.has_missing = bool(np.isnan(numbers.min(initial=0)))

@@ -6,6 +6,7 @@ import numpy as np
 
 from cartlite._growth.criteria import Criterion
 from cartlite._growth.cuts import Cuts
+from cartlite._growth.draws import Draws
 from cartlite._growth.level import Level, Weights
 from cartlite._growth.monotonic import Monotonic
 from cartlite._growth.settings import TIE, Settings
@@ -25,12 +26,15 @@ class Search:
         criterion: Criterion,
         settings: Settings,
         monotonic: Monotonic | None,
+        column_draws: Draws | None,
     ) -> None:
         self.level, self.weights, self.criterion = level, weights, criterion
+        #: If nodes look at only some columns, layouts must ask this which.
+        self.column_draws = column_draws
         self.tolerance = TIE * criterion.risk
         self._settings, self._monotonic = settings, monotonic
-        #: Room for work that all batches can reuse.
-        self.shared: dict[str, Any] = {}
+        #: Room for the keys by which all batches order the levels of categories.
+        self.ordering_keys: Any = None
         self._to_match: np.ndarray | None = None
         self._copies = level.copies() if settings.min_samples_leaf > 1 else None
 

@@ -25,15 +25,17 @@ _ABOVE_MINUS_ONE = -1 + 2.0**-53
 def _to_channel(level: Level, weights: Weights, residual: np.ndarray, scale: np.ndarray) -> Channel:
     scaled = level.spread(scale)
     scaled *= residual
-    channel = np.rint(scaled, out=scaled).astype(np.int64)
+    values = np.rint(scaled, out=scaled).astype(np.int64)
     # One row absorbs the node's rounding error. On a very light row that would pass for a gain.
-    absorbing = level.starts
-    if weights.share is not None and weights.fractions is not None:
+    absorbing, error, channel = level.starts, level.sum(values), Channel(values)
+    if weights.share is None:
+        channel.spare_bits, channel.absorbed = _SPARE_BITS, error
+    elif weights.fractions is not None:
         heaviest = level.spread(np.maximum.reduceat(weights.share, level.starts))
         candidates = (weights.share == heaviest).nonzero()[0]
         absorbing = candidates[candidates.searchsorted(level.starts)]
-    np.subtract.at(channel, absorbing, level.sum(channel))
-    return Channel(channel, None, _SPARE_BITS if weights.share is None else 0)
+    np.subtract.at(values, absorbing, error)
+    return channel
 
 
 class _Residuals(Criterion):
@@ -58,10 +60,8 @@ class _Residuals(Criterion):
             self._scale *= 1 << _SPARE_BITS
         elif len(y) >> _SPARE_BITS:
             self._scale[level.sizes >= 1 << _SPARE_BITS] *= 1 << _SPARE_BITS
-        self._mean, self._channel = (
-            guess + shift,
-            _to_channel(level, weights, weighted, self._scale),
-        )
+        self._mean = guess + shift
+        self._channel = _to_channel(level, weights, weighted, self._scale)
         if share is not None:
             self._scale /= FULL_SCALE
         return residual

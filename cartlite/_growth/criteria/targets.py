@@ -40,7 +40,8 @@ class Targets:
         self.criterion, self.n_classes = criterion, n_classes
         self.is_regression = criterion in _REGRESSION
         self.additive = criterion != "absolute_error"
-        self._few = _FEW_CLASSES if sample.weight is None else _FEW_WEIGHTED_CLASSES
+        self._is_weighted = sample.weight is not None
+        self._few = _FEW_WEIGHTED_CLASSES if self._is_weighted else _FEW_CLASSES
         self.y, self._shift = sample.y, 0
         if self.is_regression:
             present = sample.y.take(sample.rows, 1)
@@ -52,7 +53,7 @@ class Targets:
 
     def expect_bins_alone(self) -> None:
         """Choose, of two forms of the same criterion, the one that is quicker for bins."""
-        if self._few == _FEW_CLASSES:
+        if not self._is_weighted:
             self._few = _FEW_BINNED_CLASSES
 
     def at(self, level: Level, weights: Weights) -> Criterion:

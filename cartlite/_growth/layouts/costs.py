@@ -1,4 +1,4 @@
-"""Estimate what a numeric column costs in bins, as a multiple of what it costs sorted.
+"""Estimate what columns cost in each layout, as multiples of what one sorted column costs.
 
 The numbers are fitted to timings. A wrong guess costs time, and never changes the tree.
 """
@@ -10,42 +10,62 @@ from cartlite._growth.layouts.glimpse import Glimpse
 from cartlite._growth.layouts.root import Root
 from cartlite._growth.settings import Settings
 
-#: Trees of classes have leaves of several rows even if nothing limits them.
-_LEAF_ROWS_OF_CLASSES = 4
 #: What an entry and a cell cost, and up to how many classes. Beyond, the cost grows with them.
 _ENTRY, _FEW_FOR_ENTRIES = 0.25, 16
 _CELL, _FEW_FOR_CELLS = 2.6, 8
 #: Weighted classes share no channels, so each counts for this many.
 _WEIGHTED = 2.7
+#: Entries for each 1 of a flag, since every row has room for as many as the fullest.
+_ENTRIES_OF_A_ONE = 1.5
+#: A column that is sorted again in each node that draws it.
+_DRAWN = 2.3
 #: Rows on which a sorted column costs as much as the array calls of a layout.
 _ROWS_OF_CALLS = 70_000
+#: The most levels times classes of a binned category, which bounds the arrays of one node.
+_MOST_LEVELS_BY_CLASSES = 1 << 17
+#: Trees of classes have leaves of several rows even if nothing limits them.
+_LEAF_ROWS_OF_CLASSES = 4
+
+
+def _cells_per_row(n_values: np.ndarray, n_rows: int, leaf_rows: float) -> np.ndarray:
+    """Estimate the cells for each row. A node with fewer rows than values has nearly one each."""
+    crowded_levels = np.maximum(np.log2(n_values / leaf_rows) - 1.3, 0.3)
+    return crowded_levels / (1.15 * np.log2(max(n_rows / leaf_rows, 2)))
 
 
 class Costs:
-    """The costs in one fit.
+    """The costs of one table's columns. `may_bin` tells whether bins can pay for any."""
 
-    Attributes
-    ----------
-    entry : float
-        What any column costs in bins, before its cells.
-    layout : float
-        What one more layout costs.
-    """
-
-    def __init__(self, root: Root, targets: Targets, settings: Settings) -> None:
+    def __init__(self, root: Root, glimpse: Glimpse, targets: Targets, settings: Settings) -> None:
         n_rows = len(root.rows)
         classes = int(targets.n_classes.max()) * (1 if root.units is None else _WEIGHTED)
-        self._cell = _CELL * max(classes / _FEW_FOR_CELLS, 1)
-        self.entry = _ENTRY * max(classes / _FEW_FOR_ENTRIES, 1) if targets.additive else np.inf
-        self.layout = 1 + _ROWS_OF_CALLS / n_rows
         most_leaves = min(settings.max_leaf_nodes or n_rows, 2 ** min(settings.max_depth or 40, 40))
         least_rows = 1 if targets.is_regression else _LEAF_ROWS_OF_CLASSES
-        self._leaf_rows = max(n_rows / most_leaves, settings.min_samples_leaf, least_rows)
-        self._depth = 1.15 * np.log2(max(n_rows / self._leaf_rows, 2))
+        leaf_rows = max(n_rows / most_leaves, settings.min_samples_leaf, least_rows)
 
-    def savings(self, glimpse: Glimpse) -> np.ndarray:
-        """Return what each column saves in bins. Sorted, one with gaps is held twice."""
-        # A node with fewer rows than the column has values has nearly a cell for each row.
-        crowded_levels = np.maximum(np.log2(glimpse.n_values / self._leaf_rows) - 1.3, 0.3)
-        cost = self.entry + self._cell * crowded_levels / self._depth
-        return 1 + glimpse.has_gaps - cost * np.where(glimpse.is_flag, 1.5 * glimpse.non_zeros, 1)
+        self._entry = _ENTRY * max(classes / _FEW_FOR_ENTRIES, 1)
+        cell = _CELL * max(classes / _FEW_FOR_CELLS, 1)
+        self._binned = self._entry + cell * _cells_per_row(glimpse.n_values, n_rows, leaf_rows)
+        self._binned *= np.where(glimpse.is_flag, _ENTRIES_OF_A_ONE * glimpse.non_zeros, 1)
+        self._sorted, self._layout = 1 + glimpse.has_gaps, 1 + _ROWS_OF_CALLS / n_rows
+        self._has_few_levels = glimpse.n_values * max(classes, 2) <= _MOST_LEVELS_BY_CLASSES
+        self.may_bin = targets.additive and self._entry < 1
+
+    def drawing_pays(self, n_drawn: int) -> bool:
+        """Tell whether to sort each node by the columns that it draws, and keep none sorted."""
+        is_binned = (self._binned < self._sorted) & self.may_bin
+        # Bins leave out the cells of columns that were not drawn.
+        kept = np.where(is_binned, np.minimum(self._binned, self._entry), self._sorted)
+        return bool(n_drawn * _DRAWN < kept.sum())
+
+    def better_in_bins(self, is_numeric: np.ndarray, is_category: np.ndarray) -> np.ndarray:
+        """Mark the categories that fit, and all, some or none of the numeric columns."""
+        is_binned = is_category & self._has_few_levels & self.may_bin
+        if not self.may_bin:
+            return is_binned
+        saving = (self._sorted - self._binned) * is_numeric
+        if_all, if_some = saving.sum(), saving.clip(0).sum() - self._layout
+        if_none = -self._layout if is_binned.any() else 0
+        if if_all >= max(if_some, if_none):
+            return is_binned | is_numeric
+        return is_binned | (saving > 0) if if_some >= if_none else is_binned

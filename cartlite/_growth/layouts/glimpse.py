@@ -24,10 +24,10 @@ class Glimpse:
         About how many distinct values it has. For a categorical column, exactly how many codes.
     """
 
-    def __init__(self, root: Root, is_category: np.ndarray) -> None:
+    def __init__(self, root: Root, is_numeric: np.ndarray) -> None:
         rows = root.rows[:: max(len(root.rows) // _ROWS, _LEAST_STEP)]
         x = np.sort(np.ascontiguousarray(root.X[rows].T))
-        self.is_flag = ((x == 0) | (x == 1)).all(axis=1) & ~is_category
+        self.is_flag = ((x == 0) | (x == 1)).all(axis=1) & is_numeric
         self.non_zeros = (x != 0).mean(axis=1)
         self.has_gaps = np.isnan(x[:, -1])
         rises = x[:, 1:] > x[:, :-1]
@@ -36,5 +36,5 @@ class Glimpse:
         unseen = once * once // np.maximum(2 * (seen - once - 2), 1)
         self.n_values = np.minimum(seen + unseen, len(root.rows))
         self.n_values[unseen > _MOST_JUDGED] = len(root.rows)
-        for column in is_category.nonzero()[0]:
+        for column in (~is_numeric).nonzero()[0]:
             self.n_values[column] = np.fmax.reduce(root.X[:, column], initial=0) + 1

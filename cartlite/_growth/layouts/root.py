@@ -29,8 +29,8 @@ class Root:
     def read(
         self, columns: np.ndarray, cells: int
     ) -> Iterator[list[tuple[np.ndarray, np.ndarray]]]:
-        """Yield lists of parts: some columns of a dense table, and their values by position."""
-        X, per_part = self.X, max(cells // len(self.rows), 1)
+        """Yield lists of parts: some columns of a dense table, and their values by row."""
+        X, per_part = self.X, max(cells // self.X.shape[0], 1)
         for group in slices(len(columns), per_part * -(-_NEIGHBOURS // per_part)):
             chosen = columns[group]
             adjacent = chosen[-1] - chosen[0] == len(chosen) - 1
@@ -48,7 +48,7 @@ class Root:
         columns: np.ndarray,
         cells: int = BLOCK,
     ) -> Iterator[Any]:
-        """Yield what a function makes, on the threads, of a few columns and their values."""
+        """Yield what a function makes, on the threads, of a few columns and values by position."""
 
         def call(part: tuple[np.ndarray, np.ndarray]) -> Any:
             return function(part[0], part[1].take(self.rows, axis=1, mode="wrap"))

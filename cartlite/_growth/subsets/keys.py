@@ -9,6 +9,7 @@ from cartlite._growth.class_weights import ClassWeights
 from cartlite._growth.criteria import TINY, Criterion, Targets
 from cartlite._growth.level import Channel, Level, Weights
 from cartlite._growth.subsets.runs import Runs
+from cartlite._segments import owners
 
 #: Levels are ordered by the share of each of this many of their node's heaviest classes.
 _ORDERING_CLASSES = 8
@@ -28,10 +29,8 @@ class OrderingKeys:
             self._add_key(channel)  # which is summed anyway
             return
         for output, n_classes in enumerate(targets.n_classes):
-            y, values = (
-                targets.y[output].take(level.rows),
-                criterion.summary.table(output, n_classes),
-            )
+            y = targets.y[output].take(level.rows)
+            values = criterion.summary.table(output, n_classes)
             if n_classes > 2:
                 self._add_classes(y, values)
                 continue
@@ -56,18 +55,17 @@ class OrderingKeys:
         heaviest = (-shares.round(10)).argsort(kind="stable")[:, :_ORDERING_CLASSES]
         numbers = np.zeros(shares.shape, np.intp)
         np.put_along_axis(numbers, heaviest, np.arange(1, heaviest.shape[1] + 1), 1)
-        node = level.spread(np.arange(len(shares)))
+        node = owners(level.sizes)
         number = numbers.take(node * shares.shape[1] + label)
         totals = np.zeros((heaviest.shape[1] + 1, len(shares)), np.int64)
-        np.add.at(
-            totals.reshape(-1), number * len(shares) + node, 1 if units is None else units.values
-        )
+        weight = 1 if units is None else units.values
+        np.add.at(totals.reshape(-1), number * len(shares) + node, weight)
         self._sources.append(partial(_shares, ClassWeights(level, self._weights, number, totals)))
 
 
 def _means(key: Channel, share: Channel | None, bound: np.ndarray, runs: Runs) -> np.ndarray:
     weight = runs.sizes if share is None else runs.sums(share)
-    return (runs.sums(key) / weight / bound[runs.node].repeat(runs.counts))[None]
+    return (runs.sums(key) / weight / bound[runs.node].repeat(runs.n_levels))[None]
 
 
 def _shares(classes: ClassWeights, runs: Runs) -> np.ndarray:

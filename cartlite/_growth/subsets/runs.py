@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from cartlite._growth.class_weights import ClassWeights
+from cartlite._growth.cuts import Cuts
 from cartlite._growth.level import Channel
 from cartlite._growth.splits import SeenLevels
 from cartlite._segments import owners, ranges
@@ -19,8 +20,8 @@ class Runs(ABC):
 
     Attributes
     ----------
-    node, column, first, counts : ndarray of shape (n_segments,)
-        Segments come in order of node and column, and each has `counts` runs from `first` on.
+    node, column, first, n_levels : ndarray of shape (n_segments,)
+        Segments come in order of node and column. Each has `n_levels` runs from `first` on.
     sizes, code : ndarray of shape (n_runs,)
         Each run's number of rows, and its level: ascending, with -1 for missing.
     """
@@ -28,7 +29,7 @@ class Runs(ABC):
     node: np.ndarray
     column: np.ndarray
     first: np.ndarray
-    counts: np.ndarray
+    n_levels: np.ndarray
     sizes: np.ndarray
     code: np.ndarray
 
@@ -38,7 +39,10 @@ class Runs(ABC):
 
     @abstractmethod
     def sums(self, channel: Channel) -> np.ndarray:
-        """Sum a channel over each run."""
+        """Sum a channel over each run, with what it has `absorbed` put back.
+
+        Keys may come this way too: without totals, whatever they sum to, and as floats.
+        """
 
     def cost(self) -> int:
         """Return the length of the arrays that a walk through these runs takes."""
@@ -60,7 +64,7 @@ class Order:
     """
 
     def __init__(self, runs: Runs, key: np.ndarray) -> None:
-        self.runs, self.segment = runs, owners(runs.counts)
+        self.runs, self.segment = runs, owners(runs.n_levels)
         # Rounding makes keys that are equal but for their last digits keep the levels' own order.
         rounded = np.rint(key * 2.0 ** (_KEY_BITS - 2)).astype(np.int64)
         rounded += self.segment << _KEY_BITS
@@ -69,7 +73,15 @@ class Order:
     def levels_up_to(self, turns: np.ndarray) -> SeenLevels:
         """Return the subsets that send left the runs of a segment up to each of these turns."""
         runs, segment = self.runs, self.segment[turns]
-        counts = runs.counts[segment]
+        counts = runs.n_levels[segment]
         own, turn = ranges(runs.first[segment], counts), np.empty_like(self.runs_in_turn)
         turn[self.runs_in_turn[own]] = own
         return SeenLevels(counts, runs.code[own].astype(np.intp), turn[own] <= turns.repeat(counts))
+
+
+class OrderedCuts(Cuts):
+    """Cuts among which are all those between the turns of an `Order`."""
+
+    @abstractmethod
+    def turns(self, cuts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return which of these cuts part levels, and after which turn of the order they do."""

@@ -5,8 +5,6 @@ classes. Otherwise a few levels are walked through every subset, and many in sev
 """
 
 from collections.abc import Callable, Iterator
-from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -16,19 +14,15 @@ from cartlite._growth.draws import Draws, mix, uniform
 from cartlite._growth.search import Search
 from cartlite._growth.splits import Splits
 from cartlite._growth.subsets.keys import OrderingKeys
-from cartlite._growth.subsets.runs import Order, Runs
+from cartlite._growth.subsets.runs import Order, OrderedCuts, Runs
 from cartlite._growth.subsets.walks import EXHAUSTIVE_LEVELS, FullWalk, OrderedWalk
 from cartlite._segments import BLOCK, batches, ranges, slices
 
 
 def best_subsets(search: Search, runs: Runs, targets: Targets) -> Splits | None:
-    """Return the best subset split that these runs offer each node."""
-    varies = runs.counts > 1
-    if not varies.any():
-        return None
-    if targets.one_order_is_exact:
-        return best_by_mean(search, runs, targets, partial(OrderedWalk, search))
-    is_few = varies & (runs.counts <= EXHAUSTIVE_LEVELS) & targets.additive
+    """Return each node's best subset, for targets that no single order is sure to serve."""
+    varies = runs.n_levels > 1
+    is_few = varies & (runs.n_levels <= EXHAUSTIVE_LEVELS) & targets.additive
     found = list(map(search.best, _full_walks(search, runs, is_few, targets)))
     if len(many := (varies & ~is_few).nonzero()[0]):
         found += map(search.best, _walks_in_every_order(search, runs.take(many), targets))
@@ -36,7 +30,7 @@ def best_subsets(search: Search, runs: Runs, targets: Targets) -> Splits | None:
 
 
 def best_by_mean(
-    search: Search, runs: Runs, targets: Targets, cuts_along: Callable[[Order], Any]
+    search: Search, runs: Runs, targets: Targets, cuts_along: Callable[[Order], OrderedCuts]
 ) -> Splits | None:
     """Return the best of the cuts along the order by mean, which may hold other cuts as well.
 
@@ -49,9 +43,9 @@ def best_by_mean(
         return search.choose(cuts, gain)
     best = cuts.node_maxima(gain * ~cuts.barred) - search.tolerance[cuts.nodes]
     _, turns = cuts.turns((cuts.barred & (gain >= best.repeat(cuts.sizes))).nonzero()[0])
-    missed = np.zeros(len(runs.counts), bool)
+    missed = np.zeros(len(runs.n_levels), bool)
     missed[order.segment[turns]] = True
-    missed &= (runs.counts > 2) & (runs.counts <= EXHAUSTIVE_LEVELS)
+    missed &= (runs.n_levels > 2) & (runs.n_levels <= EXHAUSTIVE_LEVELS)
     found = [
         search.choose(cuts, gain),
         *map(search.best, _full_walks(search, runs, missed, targets)),
@@ -61,27 +55,23 @@ def best_by_mean(
 
 def random_subsets(search: Search, runs: Runs, draws: Draws) -> Splits | None:
     """Return each node's best of one random subset for each column."""
-    if runs.counts.max() < 2:
-        return None
     hashes = draws.for_cuts(runs.node, runs.column)
-    nth = ranges(np.zeros_like(runs.counts), runs.counts)
-    cuts = OrderedWalk(search, Order(runs, uniform(mix(hashes.repeat(runs.counts), nth))))
-    cuts.keep_steps((uniform(hashes) * (runs.counts - 1)).astype(np.intp))
+    nth = ranges(np.zeros_like(runs.n_levels), runs.n_levels)
+    cuts = OrderedWalk(search, Order(runs, uniform(mix(hashes.repeat(runs.n_levels), nth))))
+    cuts.keep_steps((uniform(hashes) * (runs.n_levels - 1)).astype(np.intp))
     splits = search.best(cuts)
     return splits and splits._replace(random_threshold=splits.below)
 
 
 def _keys(search: Search, targets: Targets) -> OrderingKeys:
-    if "keys" not in search.shared:
-        search.shared["keys"] = OrderingKeys(
-            search.level, search.weights, search.criterion, targets
-        )
-    return search.shared["keys"]
+    if search.ordering_keys is None:
+        search.ordering_keys = OrderingKeys(search.level, search.weights, search.criterion, targets)
+    return search.ordering_keys
 
 
 def _full_walks(search: Search, runs: Runs, chosen: np.ndarray, targets: Targets) -> Iterator[Cuts]:
     segments = chosen.nonzero()[0]
-    cost = (targets.n_classes.max() << runs.counts[segments]).cumsum()
+    cost = (targets.n_classes.max() << runs.n_levels[segments]).cumsum()
     return (FullWalk(search, runs.take(segments[batch])) for batch in batches(cost, 4 * BLOCK))
 
 
@@ -89,7 +79,7 @@ def _walks_in_every_order(search: Search, runs: Runs, targets: Targets) -> Itera
     """Walk a copy of each segment in each order, as many orders at once as is cheap."""
     means = _keys(search, targets).means(runs)
     for keys in slices(len(means), BLOCK // runs.cost()):
-        segment = np.arange(len(runs.counts)).repeat(keys.stop - keys.start)
-        key = np.tile(np.arange(keys.start, keys.stop), len(runs.counts))
-        own = ranges(key * means.shape[1] + runs.first[segment], runs.counts[segment])
+        segment = np.arange(len(runs.n_levels)).repeat(keys.stop - keys.start)
+        key = np.tile(np.arange(keys.start, keys.stop), len(runs.n_levels))
+        own = ranges(key * means.shape[1] + runs.first[segment], runs.n_levels[segment])
         yield OrderedWalk(search, Order(runs.take(segment), means.take(own)))

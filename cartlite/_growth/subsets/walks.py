@@ -9,7 +9,7 @@ from cartlite._growth.cuts import Contenders, Cuts, Sequences, Sides
 from cartlite._growth.level import Channel
 from cartlite._growth.search import Search
 from cartlite._growth.splits import SeenLevels
-from cartlite._growth.subsets.runs import Order, Runs
+from cartlite._growth.subsets.runs import Order, OrderedCuts, Runs
 from cartlite._growth.ties import margin_of_flags
 from cartlite._segments import key_runs, owners, ranges, running_sums, starts_of
 
@@ -71,11 +71,11 @@ class _Walk(Cuts):
         return Sides(no_value, no_value, levels=self._levels(hits))
 
 
-class OrderedWalk(_Walk):
+class OrderedWalk(_Walk, OrderedCuts):
     """Levels join the head in an order."""
 
     def __init__(self, search: Search, order: Order) -> None:
-        super().__init__(search, order.runs, order.runs.counts - 1)
+        super().__init__(search, order.runs, order.runs.n_levels - 1)
         self._order, self._turn = order, order.runs.first[self._segment] + self._step
         self._moved = order.runs_in_turn[self._turn]
         self._count_rows()
@@ -84,7 +84,6 @@ class OrderedWalk(_Walk):
         return self._order.levels_up_to(self._turn[hits])
 
     def turns(self, cuts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return which of these cuts part levels, and after which turn of the order they do."""
         return np.arange(len(cuts)), self._turn[cuts]
 
     def sequences(self) -> Sequences | None:
@@ -104,14 +103,14 @@ class FullWalk(_Walk):
     """The head passes through every subset of all levels but the last."""
 
     def __init__(self, search: Search, runs: Runs) -> None:
-        super().__init__(search, runs, (1 << (runs.counts - 1)) - 1)
+        super().__init__(search, runs, (1 << (runs.n_levels - 1)) - 1)
         self._moved = runs.first[self._segment] + _TOGGLED[self._step]
         self._joins = _JOINS[self._step]
         self._count_rows()
 
     def _levels(self, hits: np.ndarray) -> SeenLevels:
         runs, segment = self._runs, self._segment[hits]
-        first, counts = runs.first[segment], runs.counts[segment]
+        first, counts = runs.first[segment], runs.n_levels[segment]
         own = ranges(first, counts)
         in_head = _SUBSET[self._step[hits]].repeat(counts) >> (own - first.repeat(counts)) & 1
         return SeenLevels(counts, runs.code[own].astype(np.intp), in_head.astype(bool))

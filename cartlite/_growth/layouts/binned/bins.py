@@ -9,25 +9,27 @@ from cartlite._growth.layouts.ranks import missing_rank, rank_dtype
 from cartlite._growth.layouts.root import Root
 from cartlite._segments import BLOCK, owners, ranges, slices, starts_of
 
+#: This sink also stands for the value 1 above the cut of any flag.
+_ABOVE_FLAGS = 0
+
 
 class Bins:
     """What each bin stands for. The first ones are the sinks.
 
-    A flag has a bin for its ones alone, so a one-hot group costs as much as one column. Its cut
-    lies between that bin, which is given the value 0, and bin 0, which is given 1.
+    A flag has a bin for its ones alone, so a one-hot group costs as much as one column. That bin
+    has the value below the flag's cut, which is 0.
 
     Attributes
     ----------
     column, values, ranks : ndarray of shape (n_bins,)
         The value of a level is its code, and its rank is that of missing values.
-    flag_bits, is_gap, is_level : ndarray of shape (n_bins,), or None if there is no such bin
+    flag_bits, is_gap, is_category : ndarray of shape (n_bins,), or None if there is no such bin
         `flag_bits` has all bits set for a flag, and none for the others.
     lists : BinLists
         The bins of the rows, and of the current level's nodes.
     """
 
-    def __init__(self, root: Root, coded: list[Coded], flags: Flags | None) -> None:
-        flags = flags or Flags(root.X, np.zeros(0, np.intp))
+    def __init__(self, root: Root, coded: list[Coded], flags: Flags) -> None:
         n_bins = np.zeros(root.X.shape[1], np.intp)
         n_bins[flags.columns] = 1
         for part in coded:
@@ -36,20 +38,17 @@ class Bins:
         self.column = np.concatenate((np.zeros(SINKS, np.intp), owners(n_bins)))
         n_all = len(self.column)
         self.values, self.ranks = np.zeros(n_all), np.zeros(n_all, rank_dtype(root.units))
-        is_level, flag_bits = np.zeros(n_all, bool), np.zeros(n_all, np.int64)
+        is_category, flag_bits = np.zeros(n_all, bool), np.zeros(n_all, np.int64)
         for part in coded:
             own = ranges(first[part.columns], part.n_bins)
-            self.values[own], self.ranks[own], is_level[own] = (
-                part.values,
-                part.ranks,
-                part.are_levels,
-            )
+            self.values[own], self.ranks[own] = part.values, part.ranks
+            is_category[own] = part.are_levels
         flag_bits[first[flags.columns]] = -1
-        is_gap = self.values == np.inf
-        self.values[is_gap], self.values[0] = np.nan, 1
-        self.ranks[is_gap | is_level] = self.ranks[0] = missing_rank(self.ranks.dtype)
-        self.flag_bits, self.is_gap, self.is_level = (
-            marks if marks.any() else None for marks in (flag_bits, is_gap, is_level)
+        is_gap, no_rank = self.values == np.inf, missing_rank(self.ranks.dtype)
+        self.values[is_gap], self.ranks[is_gap | is_category] = np.nan, no_rank
+        self.values[_ABOVE_FLAGS], self.ranks[_ABOVE_FLAGS] = 1, no_rank
+        self.flag_bits, self.is_gap, self.is_category = (
+            marks if marks.any() else None for marks in (flag_bits, is_gap, is_category)
         )
         dtype = np.dtype(np.int32) if n_all >> 16 else np.min_scalar_type(n_all)
         self.lists = BinLists(_labels(len(root.X), coded, flags, first.astype(dtype)), n_all)

@@ -59,25 +59,16 @@ def _code(
     if is_kept.all():
         return coded
     own = is_kept.repeat(coded.n_bins)
-    return Coded(
-        coded.columns[is_kept],
-        coded.n_bins[is_kept],
-        coded.values[own],
-        coded.ranks[own],
-        coded.bins[is_kept],
-    )
+    columns, n_bins, bins = coded.columns[is_kept], coded.n_bins[is_kept], coded.bins[is_kept]
+    return Coded(columns, n_bins, coded.values[own], coded.ranks[own], bins)
 
 
-def code_levels(root: Root, columns: np.ndarray, n_codes: np.ndarray) -> list[Coded]:
-    """Return categorical columns given how many codes each has, with the missing values first."""
-    if not len(columns):
-        return []
-    n_bins = n_codes[columns] + 1
-    bins = np.empty((len(columns), len(root.X)), np.min_scalar_type(n_bins.max()))
-    for own, column in zip(bins, columns, strict=True):
-        own[:] = np.fmax(root.X[:, column], MISSING) - MISSING
-    codes = ranges(np.full(len(columns), MISSING), n_bins)
-    return [Coded(columns, n_bins, codes, np.zeros_like(codes), bins, True)]
+def code_levels(root: Root, column: int, n_codes: int) -> Coded:
+    """Return a categorical column that has this many codes, with the missing values first."""
+    codes = np.arange(MISSING, n_codes)
+    bins = (np.fmax(root.X[:, column], MISSING) - MISSING).astype(np.min_scalar_type(len(codes)))
+    n_bins, ranks = np.array([len(codes)]), np.zeros_like(codes)
+    return Coded(np.array([column]), n_bins, codes, ranks, bins[None], are_levels=True)
 
 
 def _by_comparing(root: Root, columns: np.ndarray, x: np.ndarray) -> Coded:

@@ -6,22 +6,55 @@ This is as exact as sorting, and needs no partition.
 from collections.abc import Callable
 from functools import partial
 
+import numpy as np
+
 from cartlite._growth.criteria import Targets
-from cartlite._growth.layouts.base import Task
+from cartlite._growth.layouts.base import Layout, Task
 from cartlite._growth.layouts.binned.bins import Bins
+from cartlite._growth.layouts.binned.coding import code_levels, code_numbers
 from cartlite._growth.layouts.binned.cuts import CellCuts
+from cartlite._growth.layouts.binned.flags import Flags
 from cartlite._growth.layouts.binned.histogram import Histogram
 from cartlite._growth.layouts.binned.runs import CellRuns
+from cartlite._growth.layouts.glimpse import Glimpse
+from cartlite._growth.layouts.root import Root
 from cartlite._growth.move import Move
 from cartlite._growth.search import Search
 from cartlite._growth.splits import Splits
 from cartlite._growth.subsets.search import best_by_mean, best_subsets
-from cartlite._segments import BLOCK, batches
+from cartlite._segments import BLOCK, batches, owners
 
 #: Entries in a batch of nodes. It takes many calls, so it pays to make it large.
 _BATCH = 8 * BLOCK
 #: Shortening the lists pays once they hold this many bins for each entry.
 _LONGEST_LISTS = 0.8
+#: The bins that one layout is meant to hold, and the least that a column counts for.
+_MOST_BINS, _LEAST_BINS = 1 << 16, 64
+#: Fewer 0/1 columns than this save less than it costs to treat them apart.
+_LEAST_FLAGS = 4
+
+
+def binned_layouts(
+    root: Root, is_numeric: np.ndarray, is_category: np.ndarray, glimpse: Glimpse, targets: Targets
+) -> tuple[list[Layout], np.ndarray]:
+    """Lay out the marked columns, but for any that the glimpse misjudged, and list those taken."""
+    of_flags = (is_numeric & glimpse.is_flag).nonzero()[0]
+    no_flags = Flags(root.X, of_flags[:0])
+    flags = Flags(root.X, of_flags) if len(of_flags) >= _LEAST_FLAGS else no_flags
+    is_coded = is_numeric.copy()
+    is_coded[flags.columns] = False
+    parts = code_numbers(root, is_coded.nonzero()[0], glimpse.n_values)
+    parts += [
+        code_levels(root, at, glimpse.n_values[at]) for at in is_category.nonzero()[0].tolist()
+    ]
+
+    n_bins = np.cumsum([np.maximum(part.n_bins, _LEAST_BINS).sum() for part in parts])
+    groups = [parts[group] for group in batches(n_bins, _MOST_BINS)]
+    if flags.width and not groups:
+        groups.append([])
+    tables = [Bins(root, group, no_flags if nth else flags) for nth, group in enumerate(groups)]
+    taken = np.concatenate([flags.columns, *(part.columns for part in parts)])
+    return [BinnedColumns(bins, targets) for bins in tables], taken
 
 
 class BinnedColumns:
@@ -32,11 +65,8 @@ class BinnedColumns:
         self._n_classes = int(targets.n_classes.sum())
 
     def searches(self, search: Search) -> list[Task]:
-        level, width, n_slots = (
-            search.level,
-            self._lists.labels.shape[1],
-            self._lists.lengths.cumsum(),
-        )
+        level, width = search.level, self._lists.labels.shape[1]
+        n_slots = self._lists.lengths.cumsum()
         n_entries, all_slots = len(level.rows) * width, n_slots.item(-1)
         task = partial(self._search, search, all_slots > _LONGEST_LISTS * n_entries)
         # A slot may be a cell, whose arrays grow with the classes.
@@ -50,17 +80,23 @@ class BinnedColumns:
         histogram = Histogram(self._lists, search.level, nodes, search.criterion.first_channel())
         if shortens:
             self._lists.shorten(histogram)
+        if search.column_draws is not None:
+            node, column = owners(histogram.sizes) + nodes.start, self._bins.column[histogram.bins]
+            histogram.keep(search.column_draws.looks_at(node, column).nonzero()[0])
         if not len(histogram.bins):
             return None
-        runs, cuts = (
-            CellRuns.of(self._bins, histogram, search.level),
-            partial(CellCuts, search, self._bins, histogram),
-        )
+        cuts = partial(CellCuts, search, self._bins, histogram)
+        runs = CellRuns.of(self._bins, histogram, search.level)
         if runs is None:
-            return search.best(cuts(None, None))
+            return search.best(cuts())
         if self._targets.one_order_is_exact:
-            return best_by_mean(search, runs, self._targets, partial(cuts, runs.cells))
-        of_numbers = search.best(cuts(runs.cells, None))
+            return best_by_mean(
+                search,
+                runs,
+                self._targets,
+                lambda order: cuts(of_categories=runs.cells, order=order),
+            )
+        of_numbers = search.best(cuts(of_categories=runs.cells))
         return search.merge([of_numbers, best_subsets(search, runs, self._targets)])
 
     def moves(self, move: Move) -> list[Callable[[], None]]:

@@ -1,47 +1,63 @@
 """The cuts of a histogram: one after each cell but the last of its column."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from cartlite._growth.cuts import Contenders, Cuts, Sides
+from cartlite._growth.cuts import Contenders, Sides
 from cartlite._growth.layouts.binned.bins import Bins
 from cartlite._growth.layouts.binned.histogram import Histogram
 from cartlite._growth.layouts.ranks import margins
 from cartlite._growth.level import ONE, Channel
 from cartlite._growth.search import Search
 from cartlite._growth.splits import SeenLevels
-from cartlite._growth.subsets.runs import Order
+from cartlite._growth.subsets.runs import Order, OrderedCuts
 from cartlite._segments import ranges, sizes_between
 
+_NO_CELLS = np.zeros(0, np.intp), np.zeros(0, np.intp)
 
-class CellCuts(Cuts):
+
+class _Twins(NamedTuple):
+    """Which cuts are twins, as a mask and as indices, and the cell of gaps that each one adds."""
+
+    is_twin: np.ndarray
+    at: np.ndarray
+    gaps: np.ndarray
+
+
+class CellCuts(OrderedCuts):
     """Each cut's head is its side without the anchor, whose sums are those that come out positive.
 
     In a column that has gaps in the node, a *twin* follows each cut, with the gaps on its left.
 
     Parameters
     ----------
-    levels : ndarray or None
+    of_categories : ndarray or None
         The cells of categorical columns.
     order : Order or None
         The order in which to take those. Without one they have no cuts here.
     """
+
+    #: The bins on either side of each contender, kept for `describe`.
+    _low: np.ndarray
+    _high: np.ndarray
 
     def __init__(
         self,
         search: Search,
         bins: Bins,
         histogram: Histogram,
-        levels: np.ndarray | None,
-        order: Order | None,
+        of_categories: np.ndarray | None = None,
+        order: Order | None = None,
     ) -> None:
-        self._bins, self._histogram, self._levels, self._order = bins, histogram, levels, order
+        self._bins, self._histogram = bins, histogram
+        self._of_categories, self._order = of_categories, order
         self._flag_bits: np.ndarray | None = None
-        self._twins: np.ndarray | None = None
         self._sign: np.ndarray | None = None
         if bins.flag_bits is not None:
             self._flag_bits = bins.flag_bits.take(histogram.bins, mode="wrap")
         running = self._running(histogram.tallies)
-        self._after = self._list_cuts(running)
+        self._after, self._twins = self._list_cuts(running)
         self._left_tallies = self._at_cuts(running, histogram.tallies)
 
         bounds = self._after.searchsorted(histogram.bounds)
@@ -57,9 +73,9 @@ class CellCuts(Cuts):
 
     def _running(self, sums: np.ndarray) -> np.ndarray:
         """Return the sum up to each cell within its column. A flag's one cell has its own."""
-        if self._order is not None and self._levels is not None:
+        if self._order is not None and self._of_categories is not None:
             sums = sums.copy()
-            sums[self._levels] = sums[self._levels[self._order.runs_in_turn]]
+            sums[self._of_categories] = sums[self._of_categories[self._order.runs_in_turn]]
         if self._flag_bits is None:
             return np.add.accumulate(sums, dtype=np.int64)
         of_flags = sums & self._flag_bits
@@ -67,38 +83,34 @@ class CellCuts(Cuts):
         running += of_flags
         return running
 
-    def _list_cuts(self, running: np.ndarray) -> np.ndarray:
-        """Return the cell that each cut follows, and note the twins and their cells of gaps."""
+    def _list_cuts(self, running: np.ndarray) -> tuple[np.ndarray, _Twins | None]:
+        """Return the cell that each cut follows, and the twins among the cuts."""
         is_cut, is_gap = running.astype(bool), self._bins.is_gap
-        twinned = None if is_gap is None else self._twinned(is_cut, is_gap)
-        if self._levels is not None and self._order is None:
-            is_cut[self._levels] = False
-        if twinned is None:
-            return is_cut.nonzero()[0]
-        pairs = is_cut.astype("<u2").view(bool)
-        pairs[1::2][twinned] = True
+        first, gaps = _NO_CELLS if is_gap is None else self._columns_with_gaps(is_cut, is_gap)
+        if self._of_categories is not None and self._order is None:
+            is_cut[self._of_categories] = False
+        if not len(gaps):
+            return is_cut.nonzero()[0], None
+        n_twins = gaps - first - ONE  # the gaps alone are parted from the others only once
+        pairs = is_cut.astype("<u2").view(bool)  # each mark is now followed by room for a twin's
+        pairs[1::2][ranges(first, n_twins)] = True
         cuts = pairs.nonzero()[0]
-        self._is_twin = (cuts & ONE).astype(bool)
-        self._twins = self._is_twin.nonzero()[0]
-        return np.right_shift(cuts, ONE, out=cuts)
+        is_twin = (cuts & ONE).astype(bool)
+        return cuts >> ONE, _Twins(is_twin, is_twin.nonzero()[0], gaps.repeat(n_twins))
 
-    def _twinned(self, is_cut: np.ndarray, is_gap: np.ndarray) -> np.ndarray | None:
-        """Return the cells whose cuts have a twin: all but the last two of a column with gaps."""
+    def _columns_with_gaps(
+        self, is_cut: np.ndarray, is_gap: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return the first cell of each node's columns that have gaps, and the last: the gaps."""
         is_last = ~is_cut if self._flag_bits is None else is_cut <= self._flag_bits.astype(bool)
         lasts = is_last.nonzero()[0]
         at = is_gap[self._histogram.bins[lasts]].nonzero()[0]
-        if not len(at):
-            return None
-        gaps, first = lasts[at], lasts[at - ONE] + ONE
-        first[0] *= at[0] > 0
-        sizes = gaps - first - ONE
-        self._gaps = gaps.repeat(sizes)
-        return ranges(first, sizes)
+        return np.concatenate(([-1], lasts))[at] + ONE, lasts[at]
 
     def _at_cuts(self, running: np.ndarray, sums: np.ndarray) -> np.ndarray:
         left = running.take(self._after, mode="wrap")
         if self._twins is not None:
-            left[self._twins] += sums[self._gaps]
+            left[self._twins.at] += sums[self._twins.gaps]
         return left
 
     def _signs(self) -> np.ndarray:
@@ -124,16 +136,15 @@ class CellCuts(Cuts):
         self._low = of_cell[cells]
         self._high = of_cell.take(cells + ONE, mode="wrap")
         if self._flag_bits is not None:
-            self._high &= ~self._flag_bits[cells]
+            self._high &= ~self._flag_bits[cells]  # bin 0 lies above every flag
         margin = margins(ranks[self._low], ranks[self._high], self.level.sample)
         return Contenders(self.nodes.repeat(self.sizes)[hits], self._bins.column[self._low], margin)
 
     def turns(self, cuts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return which of these cuts part levels, and after which turn of the order they do."""
-        assert self._levels is not None
+        assert self._of_categories is not None
         cells = self._after[cuts]
-        turns = self._levels.searchsorted(cells)
-        which = (self._levels.take(turns, mode="clip") == cells).nonzero()[0]
+        turns = self._of_categories.searchsorted(cells)
+        which = (self._of_categories.take(turns, mode="clip") == cells).nonzero()[0]
         return which, turns[which]
 
     def describe(self, hits: np.ndarray, won: np.ndarray, column: np.ndarray) -> Sides:
@@ -146,5 +157,5 @@ class CellCuts(Cuts):
             sizes[subsets] = seen.sizes
             levels = SeenLevels(sizes, seen.code, seen.goes_left)
         return Sides(
-            below, above, None if self._twins is None else self._is_twin[hits], None, levels
+            below, above, None if self._twins is None else self._twins.is_twin[hits], None, levels
         )

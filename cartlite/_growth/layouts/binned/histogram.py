@@ -133,6 +133,16 @@ class Histogram:
             self._sums[channel] = self._add_up(values).take(self._cells, mode="wrap")
         return self._sums[channel]
 
+    def keep(self, cells: np.ndarray) -> None:
+        """Leave out all other cells, which must be those of whole columns of their nodes."""
+        self._cells, self.tallies, self.bins = (
+            self._cells[cells],
+            self.tallies[cells],
+            self.bins[cells],
+        )
+        self.bounds = cells.searchsorted(self.bounds)
+        self.sizes = sizes_between(self.bounds)
+
     def relabel(self, labels: np.ndarray) -> None:
         """Rewrite the labels of these rows, for lists that hold the sinks and the cells alone."""
         of_slot = sinks_in_turn(self._n_slots, labels.dtype)

@@ -16,32 +16,28 @@ class CellRuns(Runs):
 
     def __init__(self, bins: Bins, histogram: Histogram, level: Level, cells: np.ndarray) -> None:
         self._histogram, self.cells, own_bins = histogram, cells, histogram.bins[cells]
-        counts, self._tallied_sums = histogram.split(histogram.tallies[cells])
-        ends = np.logical_not(np.add.accumulate(counts)).nonzero()[0] + ONE
+        self.sizes, self._tallied_sums = histogram.split(histogram.tallies[cells])
+        ends = np.logical_not(np.add.accumulate(self.sizes)).nonzero()[0] + ONE
         self.first = np.concatenate(([0], ends[:-1]))
-        self.counts, self.code = ends - self.first, bins.values[own_bins]
+        self.n_levels, self.code = ends - self.first, bins.values[own_bins]
         self.column = bins.column[own_bins[self.first]]
         self.node = owners(histogram.sizes)[cells[self.first]] + histogram.nodes.start
-        self._has_anchor = counts < 0  # one run of each segment
-        counts[self._has_anchor.nonzero()[0]] += level.sizes[self.node]
-        self.sizes = counts
+        self._has_anchor = self.sizes < 0  # one run of each segment
+        self.sizes[self._has_anchor.nonzero()[0]] += level.sizes[self.node]
 
     @classmethod
     def of(cls, bins: Bins, histogram: Histogram, level: Level) -> "CellRuns | None":
         """Return the runs of a histogram, if it has any."""
-        if bins.is_level is None:
+        if bins.is_category is None:
             return None
-        cells = bins.is_level.take(histogram.bins, mode="wrap").nonzero()[0]
+        cells = bins.is_category.take(histogram.bins, mode="wrap").nonzero()[0]
         return cls(bins, histogram, level, cells) if len(cells) else None
 
     def take(self, segments: np.ndarray) -> Runs:
         runs = copy(self)
-        runs.node, runs.column, runs.counts = (
-            self.node[segments],
-            self.column[segments],
-            self.counts[segments],
-        )
-        kept, runs.first = ranges(self.first[segments], runs.counts), starts_of(runs.counts)
+        runs.node, runs.column = self.node[segments], self.column[segments]
+        runs.n_levels = self.n_levels[segments]
+        kept, runs.first = ranges(self.first[segments], runs.n_levels), starts_of(runs.n_levels)
         runs.sizes, runs.code, runs.cells = self.sizes[kept], self.code[kept], self.cells[kept]
         runs._has_anchor = self._has_anchor[kept]
         runs._tallied_sums = None if self._tallied_sums is None else self._tallied_sums[kept]
@@ -52,6 +48,7 @@ class CellRuns(Runs):
             sums = self._tallied_sums.copy()
         else:
             sums = self._histogram.sums(channel)[self.cells]
-        if channel.totals is not None:
-            sums[self._has_anchor.nonzero()[0]] += channel.totals[self.node]
+        taken = channel.absorbed if channel.totals is None else channel.totals
+        if taken is not None:
+            sums[self._has_anchor.nonzero()[0]] += taken[self.node]
         return sums

@@ -53,6 +53,11 @@ class Segments(NamedTuple):
             self.column.take(chosen),
         )
 
+    def varying(self, level: Level) -> np.ndarray:
+        """Return the segments whose column has several values in their node."""
+        varies = self.ranks[self.starts] != self.ranks[self.starts + self.sizes - 1]
+        return (varies | (self.sizes < level.sizes[self.node])).nonzero()[0]
+
     def run_ends(self) -> np.ndarray:
         """Tell which entries end a run of equal values in their segment."""
         is_end = np.empty(len(self.ranks), bool)
@@ -62,7 +67,10 @@ class Segments(NamedTuple):
 
 
 class Entries(ABC):
-    """A layout of entries. Subclasses decide which cuts the segments offer."""
+    """A layout of entries. Subclasses decide which cuts the segments offer.
+
+    With `draws`, each segment offers one random cut.
+    """
 
     def __init__(
         self,
@@ -76,46 +84,34 @@ class Entries(ABC):
         self._column_of_lane, self._draws = column_of_lane, draws
         self._positions, self._lanes = positions.astype(np.int32), lanes
         self._ranks, self._values = ranks, values
-        self._found: Segments | None = None
 
     @abstractmethod
     def _best(self, search: Search, segments: Segments) -> Splits | None:
         """Return the best split that these segments offer each node."""
 
     def _segments(self, level: Level) -> Segments:
-        if self._found is None:
-            positions, lanes = self._positions, self._lanes
-            is_start = np.empty(len(lanes) + 1, bool)
-            np.not_equal(lanes[1:], lanes[:-1], out=is_start[1:-1])
-            # The positions are not sorted, but they are grouped by node, which is enough.
-            firsts = positions.searchsorted(level.starts.astype(np.int32))
-            is_start[firsts] = True
-            starts = is_start[:-1].nonzero()[0]
-            node = owners(sizes_of(starts.searchsorted(firsts), len(starts)))
-            lane = lanes.take(starts).astype(np.intp)
-            sizes, column = sizes_of(starts, len(lanes)), self._column_of_lane.take(lane)
-            self._found = Segments(
-                positions, self._ranks, self._values, starts, sizes, node, lane, column
-            )
-        return self._found
-
-    def varying(self, level: Level) -> tuple[np.ndarray, np.ndarray]:
-        """Return the pairs of a node and a column that has several values there."""
-        segments = self._segments(level)
-        first, last = segments.starts, segments.starts + segments.sizes - 1
-        varies = segments.ranks.take(first) != segments.ranks.take(last)
-        varies |= segments.sizes < level.sizes.take(segments.node)
-        at = varies.nonzero()[0]
-        return segments.node.take(at), segments.column.take(at)
+        positions, lanes = self._positions, self._lanes
+        is_start = np.empty(len(lanes) + 1, bool)
+        np.not_equal(lanes[1:], lanes[:-1], out=is_start[1:-1])
+        # The positions are not sorted, but they are grouped by node, which is enough.
+        firsts = positions.searchsorted(level.starts.astype(np.int32))
+        is_start[firsts] = True
+        starts = is_start[:-1].nonzero()[0]
+        node = owners(sizes_of(starts.searchsorted(firsts), len(starts)))
+        lane = lanes.take(starts).astype(np.intp)
+        sizes, column = sizes_of(starts, len(lanes)), self._column_of_lane.take(lane)
+        return Segments(positions, self._ranks, self._values, starts, sizes, node, lane, column)
 
     def searches(self, search: Search) -> list[Task]:
         return [partial(self._search, search)] if len(self._lanes) else []
 
     def _search(self, search: Search) -> Splits | None:
         segments = self._segments(search.level)
-        self._found = None
-        if self._draws is not None and self._draws.limits_columns:
-            drawn = self._draws.is_drawn(segments.node, segments.column).nonzero()[0]
+        if search.column_draws is not None:
+            varying = segments.varying(search.level)
+            drawn = varying[
+                search.column_draws.looks_at(segments.node[varying], segments.column[varying])
+            ]
             if not len(drawn):
                 return None
             segments = segments.take(drawn)
@@ -132,4 +128,3 @@ class Entries(ABC):
         )
         if self._values is not None:
             self._values = self._values.take(order, mode="wrap")
-        self._found = None

@@ -4,7 +4,7 @@ Each lane comes in two halves that run inward from its ends: the negative values
 positive ones descending. Every cut then has a head without zeros, and the zeros are in the rest.
 Missing values lead the ascending half if they go left, and the descending half if they go right.
 
-Any column can be held this way, and all are when nodes draw their columns or cuts at random.
+Any column can be held this way, and all are when nodes draw their cuts at random.
 """
 
 from collections.abc import Iterable, Iterator
@@ -98,7 +98,7 @@ class SparseColumns(Entries):
         ranks = self._rank(half, values, weight, n_rows if units is None else int(units.sum()))
         ranks = ranks.astype(rank_dtype(units))
         ranks[np.isnan(values)] = missing_rank(ranks.dtype)
-        kept = values if draws is not None and draws.random_cuts else None
+        kept = values if draws is not None else None
         super().__init__(self.lanes.column.repeat(2), half, positions, ranks, kept, draws)
 
     def _rank(
@@ -119,7 +119,7 @@ class SparseColumns(Entries):
 
     def _best(self, search: Search, segments: Segments) -> Splits | None:
         node_sizes = search.level.sizes.take(segments.node)
-        if self._draws is not None and self._draws.random_cuts:
+        if self._draws is not None:
             segment, ends, drawn = self._draw_cuts(segments, node_sizes, self._draws)
         else:
             is_end = segments.run_ends()

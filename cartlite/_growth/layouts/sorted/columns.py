@@ -107,7 +107,13 @@ class SortedColumns:
                 self._retried += positions.size
                 ranks = self._ranks_beside(search.level, lanes, span.positions)
         twins = self._lanes.missing_left[lanes] if self._has_gaps else None
-        return search.best(RankedTile(search, span, positions, column, ranks, twins))
+        ranked = RankedTile(search, span, positions, column, ranks, twins)
+        if search.column_draws is not None:
+            is_drawn = ranks[:, span.starts] != ranks[:, span.starts + span.sizes - 1]
+            lane, at = is_drawn.nonzero()
+            is_drawn[lane, at] = search.column_draws.looks_at(span.nodes[at], column[lane])
+            ranked.bar((~is_drawn).repeat(span.sizes, 1))
+        return search.best(ranked)
 
     def moves(self, move: Move) -> list[Callable[[], None]]:
         if self._ranks_move and len(self._positions) * move.n_before <= _FEW_CELLS:

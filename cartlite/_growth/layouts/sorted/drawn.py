@@ -13,6 +13,7 @@ from cartlite._growth.layouts.base import Task
 from cartlite._growth.layouts.ranks import presort, rank_dtype
 from cartlite._growth.layouts.root import Root
 from cartlite._growth.layouts.sorted.tiles import RankedTile, Span
+from cartlite._growth.level import Level
 from cartlite._growth.move import Move
 from cartlite._growth.search import Search
 from cartlite._growth.splits import Splits
@@ -43,14 +44,11 @@ class DrawnColumns:
 
     def _search(self, search: Search, nodes: slice) -> Splits | None:
         span = Span(search.level, nodes)
-        order = self._draws.column_order(span.nodes)
-        count = self._draws.max_features
-        drawn = np.sort(order.argpartition(count - 1)[:, :count]).T
-        varies = np.zeros(len(order), bool)
+        drawn, varies = self._draws.first_columns(nodes).T, np.zeros(len(span.nodes), bool)
         groups = slices(len(drawn), BLOCK // len(span.node))
         found = [self._best(search, span, drawn[group], varies) for group in groups]
         if not varies.all():
-            self._draw_on(search, span, order, (~varies).nonzero()[0], drawn[0])
+            self._draw_on(search.level, span, (~varies).nonzero()[0], drawn[0])
             found.append(self._best(search, span, drawn[:1], varies))
         return search.merge(found)
 
@@ -74,18 +72,19 @@ class DrawnColumns:
         positions += span.positions.start
         return search.best(RankedTile(search, span, positions, column, ranks, None))
 
-    def _draw_on(
-        self, search: Search, span: Span, order: np.ndarray, stuck: np.ndarray, column: np.ndarray
-    ) -> None:
+    def _draw_on(self, level: Level, span: Span, stuck: np.ndarray, column: np.ndarray) -> None:
         """Set `column`, for nodes that drew only constant ones, to their first that varies."""
-        sizes, level = span.sizes[stuck], search.level
-        rows, starts = level.rows[ranges(level.starts[span.nodes[stuck]], sizes)], starts_of(sizes)
-        order = order[stuck]
+        sizes, nodes = span.sizes[stuck], span.nodes[stuck]
+        rows, starts = level.rows[ranges(level.starts[nodes], sizes)], starts_of(sizes)
+        varies = np.empty((len(self._ranks), len(stuck)), bool)
         for group in slices(len(self._ranks), BLOCK // len(rows)):
             ranks = self._ranks[group].take(rows, 1)
-            least, most = (end.reduceat(ranks, starts, 1) for end in (np.minimum, np.maximum))
-            order[:, group][(least == most).T] = np.iinfo(order.dtype).max
-        column[stuck] = order.argmin(axis=1)
+            varies[group] = np.minimum.reduceat(ranks, starts, 1) < np.maximum.reduceat(
+                ranks, starts, 1
+            )
+        varying, at = varies.nonzero()
+        is_first = self._draws.comes_first(nodes[at], varying)
+        column[stuck[at[is_first]]] = varying[is_first]
 
     def moves(self, move: Move) -> list[Callable[[], None]]:
         return []
