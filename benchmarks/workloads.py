@@ -77,6 +77,9 @@ def _options() -> Iterator[Workload]:
     yield _row("option-sqrt", (1, 3), fit, continuous, max_features="sqrt")
     wide = partial(continuous, 5_000, 2_000)
     yield _row("option-sqrt-wide", (1, 3), fit, wide, max_features="sqrt")
+    yield _row("option-sqrt-nan", (1, 3), fit, data.with_gaps, max_features="sqrt")
+    diamonds = partial(data.real, "diamonds", one_hot=True)
+    yield _row("option-sqrt-diamonds", (1, 3), fit, diamonds, max_features="sqrt")
     yield _row("option-random", (), fit, continuous, splitter="random")
 
 
@@ -124,6 +127,7 @@ def _scale() -> Iterator[Workload]:
     yield row("memory-narrow", table=partial(continuous, MILLION, 6), max_depth=12)
     yield row("memory-10-values", table=partial(data.few_valued, 10, 2))
     yield row("memory-1000-classes", table=partial(continuous, classes=1_000), max_depth=8)
+    yield row("memory-sqrt-nan", table=data.with_gaps, max_features="sqrt")
     sparse = partial(data.mostly_zero, 30_000, 50_000, 0.0005)
     yield row("memory-sparse", table=sparse, limit=300 * MILLION)
     yield row("memory-predict", match=matches.predict_memory, table=continuous, rows=2 * MILLION)
