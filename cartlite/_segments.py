@@ -101,6 +101,11 @@ def covering_sums(
     return sums[:length]
 
 
+def range_of(indices: np.ndarray) -> range:
+    """Return the shortest range that holds these indices."""
+    return range(indices.min(), indices.max() + 1) if len(indices) else range(0)
+
+
 def slices_up_to(ends: np.ndarray) -> list[slice]:
     """Return the segments that end at these positions."""
     return [slice(start, stop) for start, stop in pairwise([0, *ends.tolist()])]

@@ -17,7 +17,7 @@ class ClassWeights:
     Attributes
     ----------
     label : ndarray of shape (n_positions,)
-    units : ndarray of shape (n_positions,) or None
+    units : Channel or None
     totals : ndarray of shape (n_classes, n_nodes)
         The weight of each class in each node, as int32 if that holds the square of any count.
     """

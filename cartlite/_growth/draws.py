@@ -8,9 +8,10 @@ import numpy as np
 
 from cartlite._growth.settings import Settings
 from cartlite._growth.splits import Splits
-from cartlite._segments import BLOCK, slices
+from cartlite._segments import BLOCK, range_of, slices
 
 _COLUMNS, _CUT, _LEFT, _RIGHT = (np.uint64(salt * 0x1F83D9ABFB41BD6B) for salt in range(1, 5))
+_NEVER = np.uint64(2**64 - 1)
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -26,6 +27,14 @@ def mix(keys: np.ndarray, numbers: np.ndarray | np.uint64) -> np.ndarray:
 def uniform(hashes: np.ndarray) -> np.ndarray:
     """Return the upper bits of hashes as numbers in [0, 1)."""
     return (hashes >> np.uint64(11)).view(np.int64) * 2.0**-53
+
+
+def _first_turns(node: np.ndarray, turns: np.ndarray) -> tuple[slice, np.ndarray]:
+    """Return the range of these nodes, and the least of the turns of each node in it."""
+    nodes = range_of(node)
+    first = np.full(len(nodes), _NEVER)
+    np.minimum.at(first, node - nodes.start, turns)
+    return slice(nodes.start, nodes.stop), first
 
 
 class Draws:
@@ -46,11 +55,11 @@ class Draws:
         self._begin(mix(np.array([settings.seed], np.uint64), _GOLDEN))
 
     def _begin(self, keys: np.ndarray) -> None:
-        self._keys, self._last_turns = keys, list[np.ndarray]()
+        self._keys, self._last_turns = keys, list[tuple[slice, np.ndarray]]()
         self._last_sure_turn: np.ndarray | None = None
 
     def _turns(self, node: np.ndarray, column: np.ndarray) -> np.ndarray:
-        return mix((self._keys ^ _COLUMNS)[node], column)
+        return mix(self._keys[node] ^ _COLUMNS, column)
 
     def _all_turns(self, nodes: slice) -> np.ndarray:
         return mix(self._keys[nodes, None] ^ _COLUMNS, np.arange(self._n_columns))
@@ -61,15 +70,11 @@ class Draws:
             self._all_turns(nodes).argpartition(self.max_features - 1)[:, : self.max_features]
         )
 
-    def _first_turns(self, node: np.ndarray, turns: np.ndarray) -> np.ndarray:
-        first = np.full(len(self._keys), np.iinfo(np.uint64).max, np.uint64)
-        np.minimum.at(first, node, turns)
-        return first
-
     def comes_first(self, node: np.ndarray, column: np.ndarray) -> np.ndarray:
         """Tell which of these columns have the first turn, of those listed with their node."""
         turns = self._turns(node, column)
-        return turns == self._first_turns(node, turns)[node]
+        nodes, first = _first_turns(node, turns)
+        return turns == first[node - nodes.start]
 
     def looks_at(self, node: np.ndarray, column: np.ndarray) -> np.ndarray:
         """Tell which of these columns, which vary in the node beside them, the node may look at.
@@ -82,15 +87,18 @@ class Draws:
                 [np.partition(self._all_turns(nodes), nth)[:, nth] for nodes in blocks]
             )
         turns = self._turns(node, column)
-        last = np.maximum(self._first_turns(node, turns), self._last_sure_turn)
-        self._last_turns.append(last)
-        return turns <= last[node]
+        nodes, last = _first_turns(node, turns)
+        np.maximum(last, self._last_sure_turn[nodes], out=last)
+        self._last_turns.append((nodes, last))
+        return turns <= last[node - nodes.start]
 
     def confirms(self, found: list[Splits | None]) -> list[Splits | None]:
         """Return those of a level's splits whose node does look at their column."""
         if len(self._last_turns) <= 1:
             return found
-        last, parts = np.minimum.reduce(self._last_turns), filter(None, found)
+        last, parts = np.full(len(self._keys), _NEVER), filter(None, found)
+        for nodes, own in self._last_turns:
+            np.minimum(last[nodes], own, out=last[nodes])
         kept = [(part, self._turns(part.node, part.column) <= last[part.node]) for part in parts]
         return [part.take(is_kept.nonzero()[0]) for part, is_kept in kept if is_kept.any()]
 

@@ -87,9 +87,8 @@ class History:
             clip_values(tree, monotonic_cst)
         if not self._targets.is_regression:
             of_majority = np.arange(0, shares.size, shares.shape[2]) + tree.majority.ravel()
-            tree.error[:] = (
-                1 - sum(shares.take(of_majority).reshape(len(order), -1).T) / tree.n_outputs
-            )
+            of_outputs = shares.take(of_majority).reshape(len(order), -1).T
+            tree.error[:] = 1 - sum(of_outputs) / tree.n_outputs
         return tree
 
     def _values(self, numbers: list[np.ndarray], n_nodes: int) -> np.ndarray:

@@ -12,6 +12,7 @@ from cartlite._growth.monotonic import Monotonic
 from cartlite._growth.settings import TIE, Settings
 from cartlite._growth.splits import Splits
 from cartlite._growth.ties import settle, widest
+from cartlite._segments import range_of
 
 _OUT_OF_REACH = 1e300
 
@@ -92,12 +93,13 @@ class Search:
         if len(parts) <= 1:
             return parts[0] if parts else None
         splits = Splits.join(parts)
-        best = np.zeros(len(self.tolerance))
-        np.maximum.at(best, splits.node, splits.gain)
-        tied = (splits.gain >= (best - self.tolerance)[splits.node]).nonzero()[0]
+        nodes = range_of(splits.node)
+        node, best = splits.node - nodes.start, np.zeros(len(nodes))
+        np.maximum.at(best, node, splits.gain)
+        tied = (splits.gain >= best[node] - self.tolerance[splits.node]).nonzero()[0]
         column = splits.column[tied].astype(np.min_scalar_type(self.level.sample.X.shape[1]))
         tied = tied[column.argsort(kind="stable")]
-        won = widest(splits.node[tied], splits.margin[tied], range(len(best)), self.level.sample)
+        won = widest(splits.node[tied], splits.margin[tied], nodes, self.level.sample)
         return splits.take(tied[won])
 
 

@@ -67,13 +67,10 @@ class _ClassTerms(Criterion):
             return np.zeros(cuts.shape)
         sequences = cuts.sequences() if self._n_classes > 2 else None
         if sequences is None:
-            head = cuts.class_sums(self._classes)
-            rest = (
-                cuts.spread(self._classes.totals)[(slice(None), *[None] * (head.ndim - 2))] - head
-            )
-            terms = [
-                np.add.reduce(term, dtype=term.dtype) for term in map(self._term, (head, rest))
-            ]
+            head, totals = cuts.class_sums(self._classes), cuts.spread(self._classes.totals)
+            rest = (totals if head.ndim == 2 else totals[:, None]) - head
+            per_class = map(self._term, (head, rest))
+            terms = [np.add.reduce(term, dtype=term.dtype) for term in per_class]
         else:
             terms = self._terms_along(sequences)
         gain, rest = map(self._purity, terms, cuts.units())
@@ -129,9 +126,8 @@ class _ClassTerms(Criterion):
         if units is None and whole.max() < 1 << 31:  # both sides fit in one word
             both = _running_terms(sequences, order, steps[0] + (steps[1] << 32), whole << 32)
             return [both & (1 << 32) - 1, np.right_shift(both, 32, out=both)]
-        return [
-            _running_terms(sequences, order, *side) for side in zip(steps, (0, whole), strict=True)
-        ]
+        sides = zip(steps, (0, whole), strict=True)
+        return [_running_terms(sequences, order, *side) for side in sides]
 
     def _steps(
         self, units: np.ndarray, starts: np.ndarray, group_units: np.ndarray

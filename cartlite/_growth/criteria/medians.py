@@ -30,7 +30,6 @@ class AbsoluteError(Criterion):
 
     def __init__(self, level: Level, weights: Weights, y: np.ndarray) -> None:
         self._level, self._only_output = level, len(level.sample.y) == 1
-        self._total_units = weights.total_units
         place = np.arange(len(y))
         units = np.ones(len(y), np.int64) if weights.units is None else weights.units.values
         share = level.spread(1 / level.sizes) if weights.share is None else weights.share

@@ -43,9 +43,8 @@ def lay_out(
     costs = Costs(root, glimpse, targets, settings)
     if drawn and costs.drawing_pays(settings.max_features):
         return [DrawnColumns(root, drawn)]
-    return _by_kind_of_column(
-        root, is_numeric, glimpse, costs, targets, targets.additive and not draws
-    )
+    may_retry = targets.additive and draws is None
+    return _by_kind_of_column(root, is_numeric, glimpse, costs, targets, may_retry)
 
 
 def _by_kind_of_column(
@@ -56,9 +55,8 @@ def _by_kind_of_column(
     targets: Targets,
     may_retry: bool,
 ) -> list[Layout]:
-    is_sparse = (
-        is_numeric & (glimpse.non_zeros <= _MOST_NON_ZEROS) & ~(glimpse.is_flag & costs.may_bin)
-    )
+    is_sparse = is_numeric & (glimpse.non_zeros <= _MOST_NON_ZEROS)
+    is_sparse &= ~(glimpse.is_flag & costs.may_bin)
     is_sparse &= np.count_nonzero(is_sparse) * len(root.rows) >= _LEAST_SPARSE_CELLS
     is_binned = costs.better_in_bins(is_numeric & ~is_sparse, ~is_numeric)
     binned, taken = binned_layouts(

@@ -24,8 +24,8 @@ class OrderingKeys:
         self._level, self._weights = level, weights
         self._share = None if weights.share is None else Channel(weights.share)
         self._sources: list[Callable[[Runs], np.ndarray]] = []
-        channel = criterion.first_channel()
-        if targets.one_order_is_exact and channel is not None and weights.share is None:
+        is_plain = targets.one_order_is_exact and weights.share is None
+        if is_plain and (channel := criterion.first_channel()):
             self._add_key(channel)  # which is summed anyway
             return
         for output, n_classes in enumerate(targets.n_classes):

@@ -63,9 +63,8 @@ class CellCuts(OrderedCuts):
         bounds = self._after.searchsorted(histogram.bounds)
         sizes = sizes_between(bounds)
         nodes = sizes.nonzero()[0]
-        super().__init__(
-            search.level, search.weights, nodes + histogram.nodes.start, bounds[nodes], sizes[nodes]
-        )
+        in_level = nodes + histogram.nodes.start
+        super().__init__(search.level, search.weights, in_level, bounds[nodes], sizes[nodes])
         self.shape = self._after.shape
         self.n_head, self._tallied_sums = histogram.split(abs(self._left_tallies))
         self.n_rest = self.spread(self.level.sizes)
@@ -156,6 +155,5 @@ class CellCuts(OrderedCuts):
             seen, sizes = self._order.levels_up_to(turns), np.zeros(len(hits), np.intp)
             sizes[subsets] = seen.sizes
             levels = SeenLevels(sizes, seen.code, seen.goes_left)
-        return Sides(
-            below, above, None if self._twins is None else self._twins.is_twin[hits], None, levels
-        )
+        missing_left = None if self._twins is None else self._twins.is_twin[hits]
+        return Sides(below, above, missing_left, levels=levels)

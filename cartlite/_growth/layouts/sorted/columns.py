@@ -19,6 +19,7 @@ from cartlite._segments import BLOCK, batches, slices, slices_up_to
 _MOST_REPEATS = 0.05
 #: Cells in a tile. Its many small calls hold the interpreter lock, so it pays to make it large.
 _TILE = 2 * BLOCK
+#: Up to this many cells, moving them costs more in calls than in memory traffic.
 _FEW_CELLS = BLOCK // 4
 
 
