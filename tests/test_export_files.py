@@ -11,6 +11,7 @@ from operator import getitem
 import numpy as np
 import pandas as pd
 import pytest
+import stored_samples
 from random_problems import CRITERIA, cv_tree_for, generators, limits, one_of, problem, tree_for
 from shipping_tables import HOSTILE, assert_identical, table
 from sklearn.base import clone
@@ -122,6 +123,19 @@ def test_labels_of_pandas_types_are_kept(labels, path):
     loaded = through_file(model, path)
     assert loaded.class_weight == {labels[0]: 2}
     pd.testing.assert_index_equal(pd.Index(loaded.predict([[0], [1]])), pd.Index(list(labels)))
+
+
+def test_a_stored_sample_keeps_its_pandas_labels_and_the_parameters_of_its_fit():
+    model = load(stored_samples.FOLDER / "format1" / "pandas_labels.json")
+    assert model.predict([[1]]).tolist() == [
+        [
+            pd.Interval(18, 99),
+            pd.Period("2024Q2", "Q-MAR"),
+            pd.Timedelta(days=5),
+            pd.Timestamp("2024-10-27 09:00", tz="Europe/Oslo"),
+        ]
+    ]
+    assert (model.criterion, cartlite.to_sklearn(model).criterion) == ("gini", "entropy")
 
 
 @pytest.mark.parametrize(
