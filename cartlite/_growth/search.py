@@ -109,4 +109,4 @@ def _zero_where(gain: np.ndarray, mask: np.ndarray) -> None:
     elif mask.ndim == gain.ndim:
         np.putmask(gain, mask, 0)
     else:
-        gain[:, mask] = 0
+        gain[:, mask.nonzero()[0]] = 0
