@@ -213,3 +213,8 @@ class TestPruneMethod:
     def test_bad_requests(self, request_):
         with pytest.raises((ValueError, TypeError), match=r"ccp_alpha|max_leaves"):
             CARTRegressor().fit(self.X, self.y).prune(**request_)
+
+
+def test_pruning_keeps_the_number_of_columns_that_the_fit_drew():
+    model = tree_for("gini", max_features=2, random_state=0).fit(np.eye(6), np.arange(6) % 2)
+    assert model.set_params(max_features=5).prune(max_leaves=2).max_features_ == 2

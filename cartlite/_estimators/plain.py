@@ -82,7 +82,9 @@ class PlainCART(BaseCART):
                 f"This tree was already pruned at ccp_alpha={pruned_at:g}, to {tree.n_leaves} "
                 "leaves, and can't be made larger. Refit it with a smaller ccp_alpha."
             )
-        return self._pruned(path, alpha, self._schema, self._classes)
+        model = self._pruned(path, alpha, self._schema, self._classes)
+        model.max_features_ = self.max_features_  # the parameter may have been set since the fit
+        return model
 
     def _pruned(
         self, path: PruningPath, alpha: float, schema: Schema, classes: list[np.ndarray] | None
