@@ -14,7 +14,7 @@ from cartlite._tree import LEAF, Tree
 _SAME_ALPHA = 1e-10
 _ROUNDING = 1e-13
 _LEAST_IMPURITY = 1e-290
-_NOTHING = np.array(0.0)
+_NOTHING = np.array(0.0)  # NumPy takes this sooner than a Python number
 
 
 class PruningPath:

@@ -20,6 +20,7 @@ class Cells:
         by_column = isinstance(X, np.ndarray) and not X.flags.c_contiguous
         self.row_step: int = 1 if by_column else n_columns
         self.column_step: int = n_rows if by_column else 1
+        # Whichever step is not 1, as an array, which NumPy takes sooner than a Python number.
         self._step = np.array(self.row_step * self.column_step)
 
     def read(self, addresses: np.ndarray) -> np.ndarray:
