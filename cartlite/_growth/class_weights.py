@@ -5,14 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
-from cartlite._growth.level import Channel, Level, Weights
+from cartlite._growth.level import Channel, Weights
 from cartlite._segments import slices
 
 
 class ClassWeights:
     """The classes of a level's rows. The first class has no channel: it is what the others leave.
 
-    Without weights, a class counts its rows in a few bits, so several share a channel.
+    Exact units take a few bits for each class, so several classes share a channel.
 
     Attributes
     ----------
@@ -22,13 +22,12 @@ class ClassWeights:
         The weight of each class in each node, as int32 if that holds the square of any count.
     """
 
-    def __init__(
-        self, level: Level, weights: Weights, label: np.ndarray, totals: np.ndarray
-    ) -> None:
+    def __init__(self, weights: Weights, label: np.ndarray, totals: np.ndarray) -> None:
         self.label, self.units, self.totals = label, weights.units, totals
-        if self.units is None:
+        self._weights = weights
+        if weights.share is None:
             self._bits = int(totals.max()).bit_length()
-            self._row_bits = int(level.sizes.max()).bit_length()
+            self._row_bits = int(weights.total_units.max()).bit_length()
             self.totals = totals.astype(np.int32) if self._row_bits < 16 else totals
 
     @cached_property
@@ -44,8 +43,8 @@ class ClassWeights:
 
     @cached_property
     def channels(self) -> list[Channel]:
-        """The channels. Without weights, the first is narrow."""
-        if self.units is not None:
+        """The channels. If units are exact, the first is narrow."""
+        if self.units is not None and self._weights.share is not None:
             codes = range(1, len(self.totals))
             return [Channel((self.label == k) * self.units.values, self.totals[k]) for k in codes]
         channels: list[Channel] = []
@@ -55,7 +54,8 @@ class ClassWeights:
             of_class[own] = 1 << shifts
             totals = np.add.reduce(self.totals[own] << shifts[:, None])
             spare_bits = 0 if channels else self._row_bits
-            channels.append(Channel(of_class.take(label, mode="wrap"), totals, spare_bits))
+            values = self._weights.times(of_class.take(label, mode="wrap"))
+            channels.append(Channel(values, totals, spare_bits))
         return channels
 
     def sums(self, add_up: Callable[[Channel], np.ndarray], units: np.ndarray) -> np.ndarray:
@@ -64,7 +64,7 @@ class ClassWeights:
         `add_up` sums a channel over the sets, and `units` are their weights.
         """
         sums = [add_up(channel) for channel in self.channels]
-        if self.units is not None:
+        if self._weights.share is not None:
             return np.array([units - sum(sums), *sums])
         counts = np.empty((len(self.totals), *sums[0].shape), self.totals.dtype)
         flat = counts.reshape(len(counts), -1)

@@ -72,8 +72,6 @@ class Cuts(ABC):
         The shape that they broadcast to.
     nodes, starts, sizes : ndarray
         The nodes that have cuts here, and the stretch of the last axis that each one takes.
-    n_head, n_rest : ndarray
-        The rows on either side of each cut, never 0.
     barred : ndarray of bool, or None
         Entries that are no cut after all, such as those between equal values.
     """
@@ -82,8 +80,6 @@ class Cuts(ABC):
     nodes: np.ndarray
     starts: np.ndarray
     sizes: np.ndarray
-    n_head: np.ndarray
-    n_rest: np.ndarray
     barred: np.ndarray | None = None
     _units: tuple[np.ndarray, np.ndarray] | None = None
 
@@ -115,6 +111,10 @@ class Cuts(ABC):
             self.barred = mask if self.barred is None else self.barred | mask
 
     @abstractmethod
+    def n_rows(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return the rows of each head and of each rest, never 0, where weights are not counts."""
+
+    @abstractmethod
     def head_sums(self, channel: Channel) -> np.ndarray:
         """Sum a channel over each head. The result must not be changed."""
 
@@ -125,9 +125,11 @@ class Cuts(ABC):
 
     def units(self) -> tuple[np.ndarray, np.ndarray]:
         """Return the weight of each head and of each rest, never 0."""
+        if self._units is not None:
+            return self._units
         if self.weights.units is None:
-            return self.n_head, self.n_rest
-        if self._units is None:
+            self._units = self.n_rows()
+        else:
             head = self.head_sums(self.weights.units)
             self._units = head, self.rest_units(head)
         return self._units

@@ -1,13 +1,58 @@
-"""Find rows that are equal in every column and target. One weighted row can stand for them all."""
+"""Find rows that no split can part. One weighted row can stand for them all."""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from cartlite._growth.draws import mix, uniform
-from cartlite._segments import BLOCK, run_starts, slices
+from cartlite._segments import BLOCK, run_starts, sizes_of, slices
 
-#: Weights make each row dearer, so merging pays only if it leaves at most this share of the rows.
-_MOST_DISTINCT = 0.5
+#: Merging pays only if it leaves at most this share of the rows.
+_MOST_DISTINCT = 0.7
 _LEAST_ROWS = 4096
+
+
+class Pools(NamedTuple):
+    """The targets of merged rows, ascending within each pool, and their whole weights if any."""
+
+    y: np.ndarray
+    counts: np.ndarray | None
+    starts: np.ndarray
+
+    def keys(self) -> np.ndarray:
+        """Return each pool's least target, and a tag that is its own if it has others too."""
+        least, most = self.y[self.starts], self.y[np.append(self.starts[1:], len(self.y)) - 1]
+        return np.array([least, (self.starts + 1) * (least < most)])
+
+    def moments(self, exponent: int) -> tuple[np.ndarray, np.ndarray]:
+        """Return how far each pool's mean exceeds its least target, and its squares about the mean.
+
+        The targets are first multiplied by 2 to this power.
+        """
+        sizes, counts = sizes_of(self.starts, len(self.y)), self.counts
+        residual = np.ldexp(self.y, exponent)
+        residual -= residual[self.starts].repeat(sizes)
+        weight, totals = (
+            (1, sizes) if counts is None else (counts, np.add.reduceat(counts, self.starts))
+        )
+        excess = np.add.reduceat(residual * weight, self.starts) / totals
+        residual -= excess.repeat(sizes)
+        return excess, np.add.reduceat(residual * residual * weight, self.starts)
+
+
+def may_repeat(X: np.ndarray, y: np.ndarray, rows: np.ndarray) -> bool:
+    """Tell, far sooner than hashing would, whether enough of these rows can be equal."""
+    if len(rows) < _LEAST_ROWS:
+        return False
+    factors = uniform(mix(np.zeros(1, np.uint64), np.arange(1, X.shape[1] + 1))).astype(X.dtype)
+    sums = y[:1].sum(axis=0, dtype=np.float64)
+    with np.errstate(over="ignore", invalid="ignore"):
+        for block in slices(len(X), BLOCK // X.shape[1]):
+            part = np.einsum("ij,j->i", X[block], factors)
+            if np.isnan(part).any():
+                part = np.einsum("ij,j->i", np.fmax(X[block], -0.5), factors)
+            sums[block] += part
+    return len(run_starts(np.sort(sums.take(rows)))) <= _MOST_DISTINCT * len(rows)
 
 
 def equal_rows(
@@ -15,13 +60,12 @@ def equal_rows(
 ) -> tuple[np.ndarray, np.ndarray] | None:
     """Return `rows` with equal ones together, in their old order, and where each group starts.
 
-    Return None if too few are equal.
+    Return None if too few are equal. `y` holds the outputs to compare, which may be none.
     """
-    if len(rows) < _LEAST_ROWS or _rough_count(X, y, rows) > _MOST_DISTINCT * len(rows):
-        return None
     # The lowest bits of each hash make way for its position, so that a plain sort keeps the order.
     position_bits = np.uint64((1 << len(rows).bit_length()) - 1)
-    keys = np.sort(_hashes(X, y, rows) & ~position_bits | np.arange(len(rows), dtype=np.uint64))
+    hashes = _hashes(X, y).take(rows)
+    keys = np.sort(hashes & ~position_bits | np.arange(len(rows), dtype=np.uint64))
     starts = run_starts(keys & ~position_bits)
     if len(starts) > _MOST_DISTINCT * len(rows):
         return None
@@ -29,36 +73,23 @@ def equal_rows(
     is_start = np.zeros(len(rows), bool)
     is_start[starts] = True
     for block in slices(len(rows) - 1, BLOCK // X.shape[1]):  # hashes can collide
-        for bits in _bits(X, y, rows[block.start : block.stop + 1]):
+        own = rows[block.start : block.stop + 1]
+        for bits in _bits(X.take(own, 0) if X.flags.c_contiguous else X[own], y.take(own, 1)):
             differing = (bits[1:] != bits[:-1]).ravel().nonzero()[0] // bits.shape[1]
             is_start[differing + block.start + 1] = True
     return rows, is_start.nonzero()[0]
 
 
-def _rough_count(X: np.ndarray, y: np.ndarray, rows: np.ndarray) -> int:
-    """Return, far sooner than hashing would, a number that the distinct rows reach at least."""
-    factors = uniform(mix(np.zeros(1, np.uint64), np.arange(1, X.shape[1] + 1))).astype(X.dtype)
-    sums = y[0].astype(np.float64)
-    with np.errstate(over="ignore", invalid="ignore"):
-        for block in slices(len(X), BLOCK // X.shape[1]):
-            part = np.einsum("ij,j->i", X[block], factors)
-            if np.isnan(part).any():
-                part = np.einsum("ij,j->i", np.fmax(X[block], -0.5), factors)
-            sums[block] += part
-    return len(run_starts(np.sort(sums.take(rows))))
+def _bits(X: np.ndarray, y: np.ndarray) -> list[np.ndarray]:
+    return [array.view(f"u{array.itemsize}") for array in (X, y.T) if array.size]
 
 
-def _bits(X: np.ndarray, y: np.ndarray, rows: np.ndarray) -> list[np.ndarray]:
-    cells = X.take(rows, 0) if X.flags.c_contiguous else X[rows]
-    return [array.view(f"u{array.itemsize}") for array in (cells, y.take(rows, 1).T)]
-
-
-def _hashes(X: np.ndarray, y: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    hashes = np.zeros(len(rows), np.uint64)
+def _hashes(X: np.ndarray, y: np.ndarray) -> np.ndarray:
+    hashes = np.zeros(len(X), np.uint64)
     factors = mix(np.zeros(1, np.uint64), np.arange(1, X.shape[1] + len(y) + 1))
-    for block in slices(len(rows), BLOCK // 4 // X.shape[1]):
-        cells, targets = _bits(X, y, rows[block])
-        for bits, own in ((cells, factors[len(y) :]), (targets, factors[: len(y)])):
+    of_parts = factors[len(y) :], factors[: len(y)]
+    for block in slices(len(X), BLOCK // 4 // X.shape[1]):
+        for bits, own in zip(_bits(X[block], y[:, block]), of_parts, strict=False):
             # A product carries bits only upward, and a round number's are all at the top.
             hashes[block] += (bits ^ (bits >> 4 * bits.itemsize)) @ own
     return hashes

@@ -28,7 +28,7 @@ class Level:
         The number of rows in all the leaves to the left of each node, which places it in the tree.
     """
 
-    __slots__ = ("bounds", "ends", "offsets", "rows", "sample", "sizes", "starts")
+    __slots__ = ("_copies", "bounds", "ends", "offsets", "rows", "sample", "sizes", "starts")
 
     def __init__(
         self, sample: Sample, rows: np.ndarray, sizes: np.ndarray, offsets: np.ndarray
@@ -36,6 +36,7 @@ class Level:
         self.sample, self.rows, self.sizes, self.offsets = sample, rows, sizes, offsets
         self.bounds = bounds = prefix_sums(sizes)
         self.starts, self.ends = bounds[:-1], bounds[1:]
+        self._copies: Channel | None = None
 
     @classmethod
     def root(cls, sample: Sample) -> "Level":
@@ -50,16 +51,22 @@ class Level:
         """Add up each node's values."""
         return np.add.reduceat(per_position, self.starts)
 
-    def copies(self) -> "Channel | None":
-        """Return the user's rows behind each position, if rows were merged."""
+    def channel(self, per_row: np.ndarray) -> "Channel":
+        """Return a whole number for each row of the table as a channel."""
+        values = per_row[self.rows]
+        return Channel(values, self.sum(values))
+
+    def copies(self) -> "Channel":
+        """Return the user's rows behind each position."""
         if self.sample.copies is None:
-            return None
-        copies = self.sample.copies.take(self.rows)
-        return Channel(copies, self.sum(copies))
+            return Channel(np.ones(len(self.rows), np.int64), self.sizes)
+        if self._copies is None:
+            self._copies = self.channel(self.sample.copies)
+        return self._copies
 
     def n_rows(self) -> np.ndarray:
         """Return how many of the user's rows each node has."""
-        return self.sizes if self.sample.copies is None else self.sum(self.sample.copies[self.rows])
+        return self.sizes if self.sample.copies is None else self.copies().sums()
 
     def is_mixed(self) -> np.ndarray:
         """Tell which nodes have more than one target."""
@@ -94,6 +101,11 @@ class Channel:
         self.values, self.totals, self.spare_bits = values, totals, spare_bits
         self.absorbed: np.ndarray | None = None
 
+    def sums(self) -> np.ndarray:
+        """Return the totals of a channel that has them."""
+        assert self.totals is not None
+        return self.totals
+
     def is_narrow(self, sizes: np.ndarray) -> bool:
         """Tell whether the channel leaves room to count the rows of nodes of these sizes."""
         return bool(self.spare_bits) and not sizes.item(sizes.argmax()) >> self.spare_bits
@@ -106,23 +118,33 @@ class Weights:
     ----------
     total, total_units : ndarray of shape (n_nodes,)
         The weight of each node.
-    share : ndarray of shape (n_positions,) or None
-        Each row's part of its node's weight. None if all rows weigh the same.
     units : Channel or None
-        The same in units.
+        Each row's weight in units. None if all rows weigh the same.
+    counts : Channel or None
+        The same, if those are exact.
+    share : ndarray of shape (n_positions,) or None
+        Otherwise, each row's part of its node's weight.
     fractions : Channel or None
         If some rows are very light, what `units` miss of their weight.
     """
 
-    __slots__ = ("fractions", "share", "total", "total_units", "units")
+    __slots__ = ("counts", "fractions", "share", "total", "total_units", "units")
 
     def __init__(self, level: Level) -> None:
         self.total = self.total_units = level.sizes
         self.share: np.ndarray | None = None
         self.units: Channel | None = None
+        self.counts: Channel | None = None
         self.fractions: Channel | None = None
-        if level.sample.weight is not None:
-            share = level.sample.weight.take(level.rows)
+        sample = level.sample
+        if sample.counts is not None:
+            are_copies = sample.counts is sample.copies
+            self.units = self.counts = (
+                level.copies() if are_copies else level.channel(sample.counts)
+            )
+            self.total = self.total_units = self.counts.sums()
+        elif sample.weight is not None:
+            share = sample.weight.take(level.rows)
             self.total = level.sum(share)
             share /= level.spread(self.total)
             self.share, units = share, to_units(share)
@@ -131,6 +153,12 @@ class Weights:
             if share.min(initial=1) < _VERY_LIGHT:
                 fractions = ((share * FULL_SCALE - units) / FRACTION).astype(np.int64)
                 self.fractions = Channel(fractions, level.sum(fractions))
+
+    def times(self, per_position: np.ndarray) -> np.ndarray:
+        """Return values times their rows' shares or counts, or as they are if there are neither."""
+        if self.units is None:
+            return per_position
+        return per_position * (self.units.values if self.share is None else self.share)
 
 
 def to_units(share: np.ndarray) -> np.ndarray:

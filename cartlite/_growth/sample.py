@@ -3,61 +3,119 @@
 import numpy as np
 
 from cartlite._columns import Matrix
-from cartlite._growth.duplicates import equal_rows
+from cartlite._growth.duplicates import Pools, equal_rows, may_repeat
 from cartlite._segments import run_starts, sizes_of
 from cartlite._tree import Cells
 
 _LIGHTEST = 2.0**-600
+#: Whole weights are used as they are up to this mean, which bounds the table of entropy's terms.
+_MOST_COUNTED = 4
 
 
 class Sample:
     """The table, targets and weights of one fit.
 
+    Rows that are equal in every column and target may be merged into one. With `may_pool`, their
+    targets need not be equal.
+
     Attributes
     ----------
     y : ndarray of shape (n_outputs, n_rows)
-        Numbers or class codes.
+        Numbers or class codes. A row that pools several targets has the least of them.
     rows : ndarray
         The rows of positive weight, sorted by target and weight. Nodes keep this order, so float
         sums don't depend on the user's, and a node is pure if its first and last targets are equal.
     target_rank : ndarray
         Equal for rows whose targets are all equal.
-    weight : ndarray or None
-        Weights divided by `weight_scale`, so that none exceeds 1. None if they are all equal.
+    counts, weight : ndarray or None
+        The weights divided by `weight_scale`: `counts` if they are small whole numbers, or else
+        `weight`, which never exceeds 1. Both are None if all rows weigh the same.
     copies : ndarray or None
         How many of the user's rows each row stands for. None if no rows were merged.
+    pools : Pools or None
+        The targets behind each row, if merged rows may differ in them.
     """
 
-    def __init__(self, X: Matrix, y: np.ndarray, weight: np.ndarray | None) -> None:
-        rows = np.arange(y.shape[1]) if weight is None else _by_weight(weight)
-        self.copies = None
-        if isinstance(X, np.ndarray) and (groups := equal_rows(X, y, rows)):
-            rows, starts = groups
-            self.copies = sizes_of(starts, len(rows))
-            weight = 1.0 * self.copies if weight is None else np.add.reduceat(weight[rows], starts)
-            X, y, rows = X[rows[starts]], y.take(rows[starts], 1), _by_weight(weight)
-        elif isinstance(X, np.ndarray) and weight is not None and 2 * len(rows) < len(X):
-            X, y, weight = X[rows], y.take(rows, 1), weight[rows]  # or absent rows would cost most
-            rows = np.arange(len(rows))
-        self.X, self.cells, self.y = X, Cells(X), y
-        numbers = X if isinstance(X, np.ndarray) else X.data
-        self.has_missing = bool(np.isnan(numbers.min(initial=0)))
-
+    def __init__(self, X: Matrix, y: np.ndarray, weight: np.ndarray | None, may_pool: bool) -> None:
+        self.X, self.y, self.weight_scale = X, y, 1.0
+        self.rows = np.arange(y.shape[1]) if weight is None else _by_weight(weight)
+        self.counts: np.ndarray | None = None
         self.weight: np.ndarray | None = None
-        self.weight_scale = 1.0 if weight is None else float(weight[rows[-1]])
-        if weight is not None and weight[rows[0]] < self.weight_scale:
-            self.weight_scale = float(np.ldexp(1.0, np.frexp(self.weight_scale)[1]))
-            self.weight = np.maximum(weight / self.weight_scale, _LIGHTEST)
+        self.copies: np.ndarray | None = None
+        self.pools: Pools | None = None
+        if weight is not None:
+            self._weigh(weight)
+        is_sorted = False
+        if isinstance(X, np.ndarray):
+            may_pool &= self.weight is None
+            compared = y[:0] if may_pool else y
+            if may_repeat(X, compared, self.rows):
+                if is_sorted := may_pool:
+                    self._sort(y)
+                if groups := equal_rows(X, compared, self.rows):
+                    self._merge(*groups, may_pool)
+                    is_sorted = False
+            if 2 * len(self.rows) < self.y.shape[1]:  # or absent rows would cost most
+                self._keep(self.rows)
+        if not is_sorted:
+            self._sort(self.y if self.pools is None else self.pools.keys())
 
-        for at, output in enumerate(y[::-1]):
-            stable = at > 0 or self.weight is not None or y.dtype.kind != "f"
-            rows = rows.take(output.take(rows).argsort(kind="stable" if stable else None))
-        self.rows, self.target_rank = rows, y[0]
-        if len(y) > 1:
-            starts = run_starts(*y.take(rows, axis=1))
-            self.target_rank = np.zeros(y.shape[1], np.intp)
+        self.cells = Cells(self.X)
+        numbers = self.X if isinstance(self.X, np.ndarray) else self.X.data
+        self.has_missing = bool(np.isnan(numbers.min(initial=0)))
+        weight = self.weight if self.counts is None else self.counts
+        self.total_weight = len(self.rows) if weight is None else weight.take(self.rows).sum()
+
+    def _weigh(self, weight: np.ndarray) -> None:
+        present = weight.take(self.rows)
+        if present[0] == present[-1]:
+            self.weight_scale = float(present[0])
+        elif present.mean() <= _MOST_COUNTED and (present == present.round()).all():
+            self.counts = weight.astype(np.int64)
+        else:
+            self._scale_down(weight, present[-1])
+
+    def _scale_down(self, weight: np.ndarray, heaviest: float) -> None:
+        scale = float(np.ldexp(1.0, np.frexp(heaviest)[1]))
+        self.weight, self.weight_scale = (
+            np.maximum(weight / scale, _LIGHTEST),
+            self.weight_scale * scale,
+        )
+
+    def _keep(self, rows: np.ndarray) -> None:
+        """Shrink the table to these rows."""
+        self.X, self.y, self.rows = self.X[rows], self.y.take(rows, 1), np.arange(len(rows))
+        self.counts, self.weight = (
+            None if weight is None else weight.take(rows) for weight in (self.counts, self.weight)
+        )
+
+    def _merge(self, rows: np.ndarray, starts: np.ndarray, pools_targets: bool) -> None:
+        """Let the first of each group of these rows stand for it."""
+        counts = None if self.counts is None else self.counts.take(rows)
+        weight = None if self.weight is None else self.weight.take(rows)
+        if pools_targets:
+            self.pools = Pools(self.y[0].take(rows), counts, starts)
+        self._keep(rows[starts])
+        self.copies = sizes_of(starts, len(rows))
+        if weight is None:
+            self.counts = self.copies if counts is None else np.add.reduceat(counts, starts)
+            self.rows = self.counts.argsort(kind="stable")
+        else:
+            weight = np.add.reduceat(weight, starts)
+            self.rows = _by_weight(weight)
+            self._scale_down(weight, weight[self.rows[-1]])
+
+    def _sort(self, keys: np.ndarray) -> None:
+        """Sort the rows, which are in order of weight, by some keys. Equal keys share a rank."""
+        rows, is_weighted = self.rows, self.weight is not None or self.counts is not None
+        for at, key in enumerate(keys[::-1]):
+            stable = at > 0 or is_weighted or keys.dtype.kind != "f"
+            rows = rows.take(key.take(rows).argsort(kind="stable" if stable else None))
+        self.rows, self.target_rank = rows, keys[0]
+        if len(keys) > 1:
+            starts = run_starts(*keys.take(rows, axis=1))
+            self.target_rank = np.zeros(keys.shape[1], np.intp)
             self.target_rank[rows] = starts.repeat(sizes_of(starts, len(rows)))
-        self.total_weight = len(rows) if self.weight is None else self.weight.take(rows).sum()
 
 
 def _by_weight(weight: np.ndarray) -> np.ndarray:

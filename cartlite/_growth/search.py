@@ -37,7 +37,8 @@ class Search:
         #: Room for the keys by which all batches order the levels of categories.
         self.ordering_keys: Any = None
         self._to_match: np.ndarray | None = None
-        self._copies = level.copies() if settings.min_samples_leaf > 1 else None
+        counts_rows = level.sample.copies is None and weights.counts is None
+        self._copies = None if counts_rows or settings.min_samples_leaf == 1 else level.copies()
 
     def expect_several_batches(self) -> None:
         """Remember each node's best gain, so that later batches can pass over it if they trail."""
@@ -50,7 +51,7 @@ class Search:
     def score(self, cuts: Cuts) -> np.ndarray:
         """Bar the cuts that break a limit, and return the gains."""
         if self._settings.min_samples_leaf > 1:
-            n_rows = cuts.side_sums(self._copies) if self._copies else (cuts.n_head, cuts.n_rest)
+            n_rows = cuts.side_sums(self._copies) if self._copies else cuts.n_rows()
             cuts.bar(np.minimum(*n_rows) < self._settings.min_samples_leaf)
         if fraction := self._settings.min_weight_fraction_leaf:
             least = fraction * self.level.sample.total_weight * (1 - TIE) / self.weights.total

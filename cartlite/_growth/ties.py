@@ -14,7 +14,7 @@ _WEIGHTED_SLACK = int(TIE * FULL_SCALE)
 
 def margin_of_flags(sample: Sample) -> int:
     """Return the margin of a 0/1 column, and of any split without a threshold: all the weight."""
-    return len(sample.rows) if sample.weight is None else int(FULL_SCALE)
+    return int(sample.total_weight) if sample.weight is None else int(FULL_SCALE)
 
 
 def settle(tied: Contenders, nodes: range, sample: Sample) -> np.ndarray:

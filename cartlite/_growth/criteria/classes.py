@@ -22,7 +22,7 @@ class _ClassTerms(Criterion):
 
     def __init__(self, level: Level, weights: Weights, label: np.ndarray, n_classes: int) -> None:
         self._weights, self._label, self._n_classes = weights, label, n_classes
-        self._level, n_nodes, node = level, len(level.sizes), owners(level.sizes)
+        n_nodes, node = len(level.sizes), owners(level.sizes)
         order: Any = slice(None)  # a single output comes sorted within each node
         if len(level.sample.y) > 1:
             order = label.argsort(kind="stable")
@@ -30,12 +30,13 @@ class _ClassTerms(Criterion):
         starts = run_starts(label, node)
         self._group_sizes = self._group_units = sizes_of(starts, len(label))
         self._node, self._class = node, label = node[starts], label[starts].astype(np.intp)
-        # Unlike 1 - share, the other classes' own weight keeps its digits when it is small.
-        if weights.share is None or weights.units is None:
-            sizes = level.sizes[node]
-            share, others = self._group_sizes / sizes, (sizes - self._group_sizes) / sizes
-        else:
+        if weights.units is not None:
             self._group_units = np.add.reduceat(weights.units.values[order], starts)
+        # Unlike 1 - share, the other classes' own weight keeps its digits when it is small.
+        if weights.share is None:
+            total = weights.total_units[node]
+            share, others = self._group_units / total, (total - self._group_units) / total
+        else:
             share = np.add.reduceat(weights.share[order], starts)
             share /= np.bincount(node, share)[node]
             is_minor = share <= 0.75
@@ -94,7 +95,7 @@ class _ClassTerms(Criterion):
     def _classes(self) -> ClassWeights:
         table = np.zeros((self._n_classes, len(self._terms)), np.int64)
         table.reshape(-1)[self._class * len(self._terms) + self._node] = self._group_units
-        return ClassWeights(self._level, self._weights, self._label, table)
+        return ClassWeights(self._weights, self._label, table)
 
     @cached_property
     def _own_group_units(self) -> np.ndarray:
@@ -123,7 +124,7 @@ class _ClassTerms(Criterion):
         else:
             steps = self._steps(units.values.take(positions.take(order)), *shared[self, "groups"])
         whole = self._terms.take(sequences.node)
-        if units is None and whole.max() < 1 << 31:  # both sides fit in one word
+        if self._weights.share is None and whole.max() < 1 << 31:  # both sides fit in one word
             both = _running_terms(sequences, order, steps[0] + (steps[1] << 32), whole << 32)
             return [both & (1 << 32) - 1, np.right_shift(both, 32, out=both)]
         sides = zip(steps, (0, whole), strict=True)
@@ -163,7 +164,7 @@ class Gini(_ClassTerms):
         return others
 
     def _term(self, units: np.ndarray) -> np.ndarray:
-        if self._weights.units is None:
+        if self._weights.share is None:
             return units * units
         return np.square(units * FULL_SCALE**-0.5).astype(np.int64)
 
@@ -171,14 +172,14 @@ class Gini(_ClassTerms):
         return terms * (1 / units) if units.ndim < terms.ndim else terms / units
 
     def _unit_of_risk(self) -> float:
-        return 1.0 if self._weights.units is None else 1 / FULL_SCALE
+        return 1.0 if self._weights.share is None else 1 / FULL_SCALE
 
 
 class EntropyTable:
-    """``c · log2(c)`` for every count up to `n_rows`, times `scale` and as whole numbers."""
+    """``c · log2(c)`` for every count up to `total`, times `scale` and as whole numbers."""
 
-    def __init__(self, n_rows: int) -> None:
-        counts = np.arange(n_rows + 1.0)
+    def __init__(self, total: int) -> None:
+        counts = np.arange(total + 1.0)
         terms = counts * np.log2(np.maximum(counts, 1))
         self.scale = float(FULL_SCALE / (terms[-1] + 1))
         self.terms = (terms * self.scale).astype(np.int64)
@@ -200,7 +201,7 @@ class Entropy(_ClassTerms):
         return np.log1p(others / share) / np.log(2)
 
     def _term(self, units: np.ndarray) -> np.ndarray:
-        if self._weights.units is None:
+        if self._weights.share is None:
             return self._table.terms.take(units, mode="wrap")
         share = np.maximum(units, 1) / FULL_SCALE
         return (np.log2(share, out=share) * units * self._WEIGHTED_SCALE).astype(np.int64)
@@ -209,4 +210,4 @@ class Entropy(_ClassTerms):
         return terms - self._term(units)
 
     def _unit_of_risk(self) -> float:
-        return self._table.scale if self._weights.units is None else self._WEIGHTED_SCALE
+        return self._table.scale if self._weights.share is None else self._WEIGHTED_SCALE

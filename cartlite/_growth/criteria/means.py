@@ -4,7 +4,7 @@ Their channel holds each row's weighted residual, scaled to whole numbers that s
 every node. One running sum then serves a whole level, and no node can disturb the next.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,6 +20,13 @@ _NARROW_SCALE, _TINY = np.array(FULL_SCALE / (1 << _SPARE_BITS)), np.array(TINY)
 _ALL = slice(None)
 _CLASSES = np.arange(256)[:, None]
 _ABOVE_MINUS_ONE = -1 + 2.0**-53
+
+
+class Pooled(NamedTuple):
+    """How far each row's mean target exceeds its `y`, and each node's squares within its rows."""
+
+    excess: np.ndarray
+    squares: np.ndarray
 
 
 def _to_channel(level: Level, weights: Weights, residual: np.ndarray, scale: np.ndarray) -> Channel:
@@ -45,21 +52,27 @@ class _Residuals(Criterion):
     _channel: Channel
     _scale: np.ndarray
 
-    def _centre(self, level: Level, weights: Weights, y: np.ndarray) -> np.ndarray:
+    def _centre(
+        self, level: Level, weights: Weights, y: np.ndarray, pooled: Pooled | None = None
+    ) -> np.ndarray:
         """Set the means and the channel, and return the residuals."""
         # Measuring from a first guess keeps the digits of targets that have a large offset.
         guess, share = y[level.starts], weights.share
         if share is not None:
             guess += level.sum((y - level.spread(guess)) * share)
         residual = y - level.spread(guess)
+        if pooled is not None:
+            residual += pooled.excess
         shift = _mean_of(level, weights, residual)
         residual -= level.spread(shift)
-        weighted = residual if share is None else residual * share
-        self._scale = _NARROW_SCALE / (level.sum(abs(weighted)) + _TINY)
+        weighted, reach = weights.times(residual), _TINY
+        if pooled is not None:
+            reach = reach + np.sqrt(pooled.squares)
+        self._scale = _NARROW_SCALE / (level.sum(abs(weighted)) + reach)
         if share is not None:
             self._scale *= 1 << _SPARE_BITS
-        elif len(y) >> _SPARE_BITS:
-            self._scale[level.sizes >= 1 << _SPARE_BITS] *= 1 << _SPARE_BITS
+        elif weights.counts is not None or len(y) >> _SPARE_BITS:
+            self._scale[weights.total >= 1 << _SPARE_BITS] *= 1 << _SPARE_BITS
         self._mean = guess + shift
         self._channel = _to_channel(level, weights, weighted, self._scale)
         if share is not None:
@@ -76,18 +89,21 @@ class _Residuals(Criterion):
 
 
 def _mean_of(level: Level, weights: Weights, values: np.ndarray) -> np.ndarray:
-    if weights.share is None:
-        return level.sum(values) / level.sizes
-    return level.sum(values * weights.share)
+    sums = level.sum(weights.times(values))
+    return sums / weights.total if weights.share is None else sums
 
 
 class SquaredError(_Residuals):
     """The variance. A head whose residuals sum to D gains ``D² / (w_head · w_rest)``, times w."""
 
-    def __init__(self, level: Level, weights: Weights, y: np.ndarray) -> None:
-        residual = self._centre(level, weights, y)
+    def __init__(
+        self, level: Level, weights: Weights, y: np.ndarray, pooled: Pooled | None = None
+    ) -> None:
+        residual = self._centre(level, weights, y, pooled)
         residual *= residual
         impurity = _mean_of(level, weights, residual)
+        if pooled is not None:
+            impurity += pooled.squares / weights.total
         self.summary = Summary(weights.total, impurity, [(_ALL, 0, self._mean)])
         self.risk = impurity * self._scale * self._scale
 
@@ -107,23 +123,25 @@ class FewClassGini(SquaredError):
 
     def __init__(self, level: Level, weights: Weights, label: np.ndarray, n_classes: int) -> None:
         if weights.share is None:
-            shares, impurity = self._count(level, label, n_classes)
+            shares, impurity = self._count(level, weights, label, n_classes)
         else:
             shares, impurity = self._weigh(level, weights, label, n_classes)
         self.summary = Summary(weights.total, impurity, [(_ALL, _CLASSES[:n_classes], shares)])
         self.risk = impurity * self._scale * self._scale / 2
         self._mean, self._channel = shares[1], self._channels[0]
 
-    def _count(self, level: Level, label: np.ndarray, n_classes: int) -> tuple[np.ndarray, ...]:
+    def _count(
+        self, level: Level, weights: Weights, label: np.ndarray, n_classes: int
+    ) -> tuple[np.ndarray, ...]:
         """Set exact channels, and return the class shares and the impurities."""
-        self._scale = sizes = level.sizes  # which makes every residual a whole number
+        self._scale = sizes = weights.total  # which makes every residual a whole number
         counts, self._channels, spread_sizes = [sizes], [], level.spread(sizes)
         for code in range(1, n_classes):
-            channel = (label if n_classes == 2 else label == code).astype(np.int64)
+            channel = weights.times((label if n_classes == 2 else label == code).astype(np.int64))
             counts.append(level.sum(channel))
             counts[0] = counts[0] - counts[-1]
             channel *= spread_sizes
-            channel -= level.spread(counts[-1])
+            channel -= weights.times(level.spread(counts[-1]))
             self._channels.append(Channel(channel, None, _SPARE_BITS_OF_CLASSES))
         shares = np.array(counts, np.float64) / sizes
         return shares, np.add.reduce(shares - shares * shares)

@@ -32,7 +32,7 @@ class AbsoluteError(Criterion):
         self._level, self._only_output = level, len(level.sample.y) == 1
         place = np.arange(len(y))
         units = np.ones(len(y), np.int64) if weights.units is None else weights.units.values
-        share = level.spread(1 / level.sizes) if weights.share is None else weights.share
+        share = units / level.spread(weights.total) if weights.share is None else weights.share
         if not self._only_output:
             order = np.lexsort((y, level.spread(np.arange(len(level.sizes)))))
             place[order] = place.copy()

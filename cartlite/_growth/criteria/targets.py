@@ -1,15 +1,17 @@
 """Choose the criterion for a fit, and apply it to each level."""
 
+import math
 from typing import Any
 
 import numpy as np
 
 from cartlite._growth.criteria.base import Criterion, MeanOfOutputs
 from cartlite._growth.criteria.classes import Entropy, EntropyTable, Gini
-from cartlite._growth.criteria.means import FewClassGini, Poisson, SquaredError
+from cartlite._growth.criteria.means import FewClassGini, Poisson, Pooled, SquaredError
 from cartlite._growth.criteria.medians import AbsoluteError
 from cartlite._growth.level import Level, Weights
 from cartlite._growth.sample import Sample
+from cartlite._growth.settings import Settings
 
 #: Up to this many classes, Gini takes a channel for each. That is quicker for a few, and with
 #: weights it also resolves much lighter rows. Bins would rather have them share channels.
@@ -34,26 +36,39 @@ class Targets:
         The classes of each output; ones for regression.
     additive : bool
         Whether sums over a head are enough to score it.
+    has_shares : bool
+        Whether rows have weights that are not counts.
+    pools : tuple of two ndarrays, or None
+        The moments of the targets that each row pools.
     """
 
     def __init__(self, sample: Sample, criterion: str, n_classes: np.ndarray) -> None:
         self.criterion, self.n_classes = criterion, n_classes
         self.is_regression = criterion in _REGRESSION
         self.additive = criterion != "absolute_error"
-        self._is_weighted = sample.weight is not None
-        self._few = _FEW_WEIGHTED_CLASSES if self._is_weighted else _FEW_CLASSES
-        self.y, self._shift = sample.y, 0
+        self.has_shares = sample.weight is not None
+        self._few = _FEW_WEIGHTED_CLASSES if self.has_shares else _FEW_CLASSES
+        self.y, self._shift, self.pools = sample.y, 0, None
         if self.is_regression:
             present = sample.y.take(sample.rows, 1)
-            self._shift = _EXPONENT - int(np.frexp(abs(present).max())[1])
+            largest = abs(present if sample.pools is None else sample.pools.y).max()
+            self._shift = _EXPONENT - math.frexp(largest)[1]
             self.y = np.zeros(sample.y.shape)
             self.y[:, sample.rows] = np.ldexp(present, self._shift)
+            if sample.pools is not None:
+                self.pools = sample.pools.moments(self._shift)
         elif criterion != "gini":
-            self._table = EntropyTable(len(sample.rows))
+            self._table = EntropyTable(0 if self.has_shares else int(sample.total_weight))
+
+    @staticmethod
+    def may_pool(settings: Settings, n_outputs: int) -> bool:
+        """Tell whether growth needs only the mean and the spread of targets that stay together."""
+        is_variance = settings.criterion == "squared_error" and n_outputs == 1
+        return is_variance and settings.monotonic_cst is None
 
     def expect_bins_alone(self) -> None:
         """Choose, of two forms of the same criterion, the one that is quicker for bins."""
-        if not self._is_weighted:
+        if not self.has_shares:
             self._few = _FEW_BINNED_CLASSES
 
     def at(self, level: Level, weights: Weights) -> Criterion:
@@ -64,6 +79,9 @@ class Targets:
 
     def _of_output(self, output: int, level: Level, weights: Weights) -> Criterion:
         y = self.y[output].take(level.rows)
+        if self.pools is not None:
+            excess, squares = (moment[level.rows] for moment in self.pools)
+            return SquaredError(level, weights, y, Pooled(excess, level.sum(squares)))
         if self.is_regression:
             return _REGRESSION[self.criterion](level, weights, y)
         n_classes = int(self.n_classes[output])

@@ -13,7 +13,7 @@ from cartlite._growth.settings import Settings
 #: What an entry and a cell cost, and up to how many classes. Beyond, the cost grows with them.
 _ENTRY, _FEW_FOR_ENTRIES = 0.25, 16
 _CELL, _FEW_FOR_CELLS = 2.6, 8
-#: Weighted classes share no channels, so each counts for this many.
+#: With fractional weights classes share no channels, so each counts for this many.
 _WEIGHTED = 2.7
 #: Entries for each 1 of a flag, since every row has room for as many as the fullest.
 _ENTRIES_OF_A_ONE = 1.5
@@ -38,7 +38,7 @@ class Costs:
 
     def __init__(self, root: Root, glimpse: Glimpse, targets: Targets, settings: Settings) -> None:
         n_rows = len(root.rows)
-        classes = int(targets.n_classes.max()) * (1 if root.units is None else _WEIGHTED)
+        classes = int(targets.n_classes.max()) * (_WEIGHTED if targets.has_shares else 1)
         most_leaves = min(settings.max_leaf_nodes or n_rows, 2 ** min(settings.max_depth or 40, 40))
         least_rows = 1 if targets.is_regression else _LEAF_ROWS_OF_CLASSES
         leaf_rows = max(n_rows / most_leaves, settings.min_samples_leaf, least_rows)

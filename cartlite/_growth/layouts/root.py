@@ -23,7 +23,9 @@ class Root:
         self.rows, self.has_missing = sample.rows, sample.has_missing
         self.run = run
         self.units = None
-        if sample.weight is not None:
+        if sample.counts is not None:
+            self.units = sample.counts.take(sample.rows)
+        elif sample.weight is not None:
             self.units = to_units(sample.weight.take(sample.rows) / sample.total_weight)
 
     def read(

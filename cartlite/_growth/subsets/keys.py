@@ -22,11 +22,17 @@ class OrderingKeys:
         self, level: Level, weights: Weights, criterion: Criterion, targets: Targets
     ) -> None:
         self._level, self._weights = level, weights
-        self._share = None if weights.share is None else Channel(weights.share)
+        self._weight = weights.counts if weights.share is None else Channel(weights.share)
         self._sources: list[Callable[[Runs], np.ndarray]] = []
         is_plain = targets.one_order_is_exact and weights.share is None
         if is_plain and (channel := criterion.first_channel()):
-            self._add_key(channel)  # which is summed anyway
+            reach = abs(
+                channel.values if weights.counts is None else channel.values / weights.counts.values
+            )
+            # Where pools have equal means, their spread keeps rounding from ordering them.
+            self._add_source(
+                channel, reach, TINY if targets.pools is None else np.sqrt(criterion.risk)
+            )
             return
         for output, n_classes in enumerate(targets.n_classes):
             y = targets.y[output].take(level.rows)
@@ -35,19 +41,21 @@ class OrderingKeys:
                 self._add_classes(y, values)
                 continue
             key = y - level.spread(values[:, 0]) if targets.is_regression else y.astype(np.int64)
-            self._add_key(Channel(key))
+            self._add_key(key)
             if not targets.additive:
-                self._add_key(Channel(np.sign(key)))
+                self._add_key(np.sign(key))
 
     def means(self, runs: Runs) -> np.ndarray:
         """Return the mean of each key in each run, within ±1, as keys by runs."""
         return np.concatenate([source(runs) for source in self._sources])
 
-    def _add_key(self, key: Channel) -> None:
-        bound = np.maximum.reduceat(abs(key.values), self._level.starts) + TINY
-        if self._share is not None:
-            key = Channel(key.values * self._share.values)
-        self._sources.append(partial(_means, key, self._share, bound))
+    def _add_key(self, key: np.ndarray) -> None:
+        self._add_source(Channel(self._weights.times(key)), abs(key), TINY)
+
+    def _add_source(self, weighted: Channel, reach: np.ndarray, slack: float | np.ndarray) -> None:
+        """Add a key, given its rows' weighted values and their absolute ones."""
+        bound = np.maximum.reduceat(reach, self._level.starts) + slack
+        self._sources.append(partial(_means, weighted, self._weight, bound))
 
     def _add_classes(self, label: np.ndarray, shares: np.ndarray) -> None:
         """Number each node's heaviest classes from 1, and all its others 0."""
@@ -60,12 +68,12 @@ class OrderingKeys:
         totals = np.zeros((heaviest.shape[1] + 1, len(shares)), np.int64)
         weight = 1 if units is None else units.values
         np.add.at(totals.reshape(-1), number * len(shares) + node, weight)
-        self._sources.append(partial(_shares, ClassWeights(level, self._weights, number, totals)))
+        self._sources.append(partial(_shares, ClassWeights(self._weights, number, totals)))
 
 
-def _means(key: Channel, share: Channel | None, bound: np.ndarray, runs: Runs) -> np.ndarray:
-    weight = runs.sizes if share is None else runs.sums(share)
-    return (runs.sums(key) / weight / bound[runs.node].repeat(runs.n_levels))[None]
+def _means(key: Channel, weight: Channel | None, bound: np.ndarray, runs: Runs) -> np.ndarray:
+    totals = runs.sizes if weight is None else runs.sums(weight)
+    return (runs.sums(key) / totals / bound[runs.node].repeat(runs.n_levels))[None]
 
 
 def _shares(classes: ClassWeights, runs: Runs) -> np.ndarray:

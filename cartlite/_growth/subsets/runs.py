@@ -23,7 +23,8 @@ class Runs(ABC):
     node, column, first, n_levels : ndarray of shape (n_segments,)
         Segments come in order of node and column. Each has `n_levels` runs from `first` on.
     sizes, code : ndarray of shape (n_runs,)
-        Each run's number of rows, and its level: ascending, with -1 for missing.
+        Each run's number of rows, and its level: ascending, with -1 for missing. Where weights
+        are counts, bins give those as the sizes.
     """
 
     node: np.ndarray

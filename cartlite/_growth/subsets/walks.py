@@ -36,9 +36,9 @@ class _Walk(Cuts):
         self._step = np.arange(len(self._segment)) - first_steps[self._segment]
         self._walk_starts, self.shape = first_steps[n_steps > 0], self._step.shape
 
-    def _count_rows(self) -> None:
-        self.n_head = self._along(self._runs.sizes)
-        self.n_rest = self.spread(self.level.sizes) - self.n_head
+    def n_rows(self) -> tuple[np.ndarray, np.ndarray]:
+        head = self._along(self._runs.sizes)
+        return head, self.spread(self.level.sizes) - head
 
     def _along(self, per_run: np.ndarray) -> np.ndarray:
         steps = per_run.take(self._moved, -1)
@@ -78,7 +78,6 @@ class OrderedWalk(_Walk, OrderedCuts):
         super().__init__(search, order.runs, order.runs.n_levels - 1)
         self._order, self._turn = order, order.runs.first[self._segment] + self._step
         self._moved = order.runs_in_turn[self._turn]
-        self._count_rows()
 
     def _levels(self, hits: np.ndarray) -> SeenLevels:
         return self._order.levels_up_to(self._turn[hits])
@@ -106,7 +105,6 @@ class FullWalk(_Walk):
         super().__init__(search, runs, (1 << (runs.n_levels - 1)) - 1)
         self._moved = runs.first[self._segment] + _TOGGLED[self._step]
         self._joins = _JOINS[self._step]
-        self._count_rows()
 
     def _levels(self, hits: np.ndarray) -> SeenLevels:
         runs, segment = self._runs, self._segment[hits]

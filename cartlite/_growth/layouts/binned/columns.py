@@ -70,14 +70,14 @@ class BinnedColumns:
         n_entries, all_slots = len(level.rows) * width, n_slots.item(-1)
         task = partial(self._search, search, all_slots > _LONGEST_LISTS * n_entries)
         # A slot may be a cell, whose arrays grow with the classes.
-        per_slot = 2 + self._n_classes // (3 if search.weights.units is None else 1)
+        per_slot = 2 + self._n_classes // (3 if search.weights.share is None else 1)
         if n_entries + all_slots * per_slot <= _BATCH:
             return [partial(task, slice(0, len(level.sizes)))]
         cost = level.ends * width + n_slots * per_slot
         return [partial(task, nodes) for nodes in batches(cost, _BATCH)]
 
     def _search(self, search: Search, shortens: bool, nodes: slice) -> Splits | None:
-        histogram = Histogram(self._lists, search.level, nodes, search.criterion.first_channel())
+        histogram = Histogram(self._lists, search, nodes)
         if shortens:
             self._lists.shorten(histogram)
         if search.column_draws is not None:
@@ -86,7 +86,7 @@ class BinnedColumns:
         if not len(histogram.bins):
             return None
         cuts = partial(CellCuts, search, self._bins, histogram)
-        runs = CellRuns.of(self._bins, histogram, search.level)
+        runs = CellRuns.of(self._bins, histogram)
         if runs is None:
             return search.best(cuts())
         if self._targets.one_order_is_exact:

@@ -66,9 +66,7 @@ class CellCuts(OrderedCuts):
         in_level = nodes + histogram.nodes.start
         super().__init__(search.level, search.weights, in_level, bounds[nodes], sizes[nodes])
         self.shape = self._after.shape
-        self.n_head, self._tallied_sums = histogram.split(abs(self._left_tallies))
-        self.n_rest = self.spread(self.level.sizes)
-        self.n_rest -= self.n_head
+        self._counts, self._tallied_sums = histogram.split(abs(self._left_tallies))
 
     def _running(self, sums: np.ndarray) -> np.ndarray:
         """Return the sum up to each cell within its column. A flag's one cell has its own."""
@@ -118,7 +116,13 @@ class CellCuts(OrderedCuts):
             self._sign = self._left_tallies >> 63 | ONE
         return self._sign
 
+    def n_rows(self) -> tuple[np.ndarray, np.ndarray]:
+        n_rest = self.spread(self.level.sizes)
+        return self._counts, np.subtract(n_rest, self._counts, out=n_rest)
+
     def head_sums(self, channel: Channel) -> np.ndarray:
+        if channel is self._histogram.counted:
+            return self._counts
         if channel is self._histogram.tallied and self._tallied_sums is not None:
             return self._tallied_sums
         sums = self._histogram.sums(channel)

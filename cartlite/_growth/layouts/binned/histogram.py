@@ -14,7 +14,8 @@ from copy import copy
 import numpy as np
 from scipy import sparse
 
-from cartlite._growth.level import Channel, Level
+from cartlite._growth.level import ONE, Channel
+from cartlite._growth.search import Search
 from cartlite._segments import BLOCK, prefix_sums, sizes_between, slices, starts_of
 
 #: Adding to one place again and again stalls, so there is more than one sink.
@@ -73,13 +74,16 @@ class Histogram:
     bins, tallies : ndarray of shape (n_cells,)
         Each cell's bin, and its rows in the form that `split` reads. Tallies can be added up, and
         are negative where the anchor is.
+    counted : Channel or None
+        The weights, if they are counts. The tallies then hold those in place of the rows.
+    totals : ndarray
+        What each node of the level counts to.
     tallied : Channel or None
-        The channel whose sums are in the tallies too: `channel`, if it is narrow enough.
+        The channel whose sums are in the tallies too: the criterion's first, if narrow enough.
     """
 
-    def __init__(
-        self, lists: BinLists, level: Level, nodes: slice, channel: Channel | None
-    ) -> None:
+    def __init__(self, lists: BinLists, search: Search, nodes: slice) -> None:
+        level, channel = search.level, search.criterion.first_channel()
         self.nodes, self._width, n_rows = nodes, lists.labels.shape[1], level.sizes[nodes]
         first, stop = level.starts.item(nodes.start), level.ends.item(nodes.stop - 1)
         self._positions, self._anchors = slice(first, stop), level.starts[nodes] - first
@@ -90,8 +94,11 @@ class Histogram:
         self._slots = sinks.astype(np.int32).repeat(n_rows * self._width)
         self._slots += lists.labels.take(self._rows, 0, mode="wrap").ravel()
 
-        self.tallied = channel if channel is not None and channel.is_narrow(n_rows) else None
-        tallies = self._add_up(self._row_tallies(n_rows))
+        self.counted = search.weights.counts
+        self.totals = level.sizes if self.counted is None else self.counted.sums()
+        counts = self.totals[nodes]
+        self.tallied = channel if channel is not None and channel.is_narrow(counts) else None
+        tallies = self._add_up(self._row_tallies(counts))
         for nth in range(SINKS):
             tallies[nth:][sinks] = 0
         self._cells = tallies.astype(bool).nonzero()[0]
@@ -102,19 +109,20 @@ class Histogram:
         in_lists += self._cells
         self.bins = lists.bins.take(in_lists, mode="wrap")
 
-    def _row_tallies(self, n_rows: np.ndarray) -> np.ndarray:
+    def _row_tallies(self, totals: np.ndarray) -> np.ndarray:
+        counts = ONE if self.counted is None else self.counted.values[self._positions]
         if self.tallied is None:
-            tallies, totals = np.ones(len(self._rows), np.int32), n_rows
+            tallies = np.full(len(self._rows), counts, np.int32)
         else:  # the count goes in the upper bits
-            one_row = 1 << 63 - self.tallied.spare_bits
-            tallies, totals = self.tallied.values[self._positions] + one_row, n_rows * one_row
+            one = np.array(1 << 63 - self.tallied.spare_bits)
+            tallies, totals = self.tallied.values[self._positions] + counts * one, totals * one
             if self.tallied.totals is not None:
                 totals += self.tallied.totals[self.nodes]
         tallies[self._anchors] -= totals
         return tallies
 
     def split(self, tallies: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
-        """Return the row counts that tallies hold, and the sums of the `tallied` channel."""
+        """Return the counts that tallies hold, and the sums of the `tallied` channel."""
         if self.tallied is None:
             return tallies.astype(np.int64), None
         bits = 63 - self.tallied.spare_bits

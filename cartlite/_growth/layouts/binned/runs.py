@@ -6,7 +6,7 @@ import numpy as np
 
 from cartlite._growth.layouts.binned.bins import Bins
 from cartlite._growth.layouts.binned.histogram import Histogram
-from cartlite._growth.level import ONE, Channel, Level
+from cartlite._growth.level import ONE, Channel
 from cartlite._growth.subsets.runs import Runs
 from cartlite._segments import owners, ranges, starts_of
 
@@ -14,7 +14,7 @@ from cartlite._segments import owners, ranges, starts_of
 class CellRuns(Runs):
     """The cells of a histogram that belong to categorical columns, whose indices are `cells`."""
 
-    def __init__(self, bins: Bins, histogram: Histogram, level: Level, cells: np.ndarray) -> None:
+    def __init__(self, bins: Bins, histogram: Histogram, cells: np.ndarray) -> None:
         self._histogram, self.cells, own_bins = histogram, cells, histogram.bins[cells]
         self.sizes, self._tallied_sums = histogram.split(histogram.tallies[cells])
         ends = np.logical_not(np.add.accumulate(self.sizes)).nonzero()[0] + ONE
@@ -23,15 +23,15 @@ class CellRuns(Runs):
         self.column = bins.column[own_bins[self.first]]
         self.node = owners(histogram.sizes)[cells[self.first]] + histogram.nodes.start
         self._has_anchor = self.sizes < 0  # one run of each segment
-        self.sizes[self._has_anchor.nonzero()[0]] += level.sizes[self.node]
+        self.sizes[self._has_anchor.nonzero()[0]] += histogram.totals[self.node]
 
     @classmethod
-    def of(cls, bins: Bins, histogram: Histogram, level: Level) -> "CellRuns | None":
+    def of(cls, bins: Bins, histogram: Histogram) -> "CellRuns | None":
         """Return the runs of a histogram, if it has any."""
         if bins.is_category is None:
             return None
         cells = bins.is_category.take(histogram.bins, mode="wrap").nonzero()[0]
-        return cls(bins, histogram, level, cells) if len(cells) else None
+        return cls(bins, histogram, cells) if len(cells) else None
 
     def take(self, segments: np.ndarray) -> Runs:
         runs = copy(self)
@@ -44,6 +44,8 @@ class CellRuns(Runs):
         return runs
 
     def sums(self, channel: Channel) -> np.ndarray:
+        if channel is self._histogram.counted:
+            return self.sizes
         if channel is self._histogram.tallied and self._tallied_sums is not None:
             sums = self._tallied_sums.copy()
         else:

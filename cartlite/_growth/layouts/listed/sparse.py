@@ -181,12 +181,15 @@ class _SparseCuts(Cuts):
         self._positions = segments.positions.astype(np.intp)
         self._first = segments.starts.take(segment, mode="wrap")
         self.shape = node.shape
-        self.n_head = ends - self._first
-        self.n_head += 1
-        self.n_rest = self.spread(self.level.sizes) - self.n_head
+        self._n_head = ends - self._first
+        self._n_head += 1
+        self._n_rest = self.spread(self.level.sizes) - self._n_head
         if columns.has_gaps:  # the cut after gaps on the left is one that the twin lane has
             low = self._ranks(*self._beside(np.arange(len(ends))))[0]
             self.barred = low == missing_rank(low.dtype)
+
+    def n_rows(self) -> tuple[np.ndarray, np.ndarray]:
+        return self._n_head, self._n_rest
 
     def head_sums(self, channel: Channel) -> np.ndarray:
         before = prefix_sums(channel.values.take(self._positions, mode="wrap"))
@@ -215,7 +218,7 @@ class _SparseCuts(Cuts):
             node, size = segments.node.take(own), segments.sizes.take(other)
             meets = segments.node.take(other) == node
             meets &= segments.lane.take(other) == own_half ^ 1
-            meets &= size == self.n_rest.take(hits.take(at))
+            meets &= size == self._n_rest.take(hits.take(at))
             outside[at] = np.where(meets, segments.starts.take(other) + size - 1, _ZERO)
         swap = (half & 1) * (outside - inside)
         return segment, np.array([inside + swap, outside - swap])

@@ -45,13 +45,15 @@ class _Tile(Cuts):
         self, search: Search, span: Span, positions: np.ndarray, column: np.ndarray
     ) -> None:
         super().__init__(search.level, search.weights, span.nodes, span.starts, span.sizes)
-        self._span = span
-        self.n_head, self.n_rest, self.shape = span.n_head, span.n_rest, positions.shape
+        self._span, self.shape = span, positions.shape
         self._positions, self._column = positions.astype(np.intp, copy=False), column
         self.barred = span.is_last
 
     def spread(self, per_node: np.ndarray) -> np.ndarray:
         return per_node[..., self._span.within].repeat(self.sizes, -1)
+
+    def n_rows(self) -> tuple[np.ndarray, np.ndarray]:
+        return self._span.n_head, self._span.n_rest
 
     def head_sums(self, channel: Channel) -> np.ndarray:
         values = channel.values.take(self._positions, mode="wrap")
