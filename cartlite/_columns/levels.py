@@ -43,6 +43,8 @@ def as_level(cell: Any) -> Level | None:
     """
     if type(cell) in (str, int, bool, date):
         return cell
+    if type(cell) is float and cell.is_integer():  # level codes, which can be very many
+        return int(cell)
     if cell is None or type(cell).__name__ == "NAType" or cell != cell:
         return None
     match cell:

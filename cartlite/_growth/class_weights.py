@@ -8,6 +8,14 @@ import numpy as np
 from cartlite._growth.level import Channel, Weights
 from cartlite._segments import slices
 
+#: Beyond this many classes, listing those that each set has is quicker than summing channels.
+_FEW_PACKED, _FEW_UNPACKED = 20, 5
+
+
+def are_many(n_classes: int, has_shares: bool) -> bool:
+    """Tell whether these classes take too many channels, so that layouts should list them."""
+    return n_classes > (_FEW_UNPACKED if has_shares else _FEW_PACKED)
+
 
 class ClassWeights:
     """The classes of a level's rows. The first class has no channel: it is what the others leave.
@@ -20,15 +28,29 @@ class ClassWeights:
     units : Channel or None
     totals : ndarray of shape (n_classes, n_nodes)
         The weight of each class in each node, as int32 if that holds the square of any count.
+    n_used : ndarray of shape (n_nodes,) or None
+        If each node numbers its own classes, how many it has.
+    are_many : bool
+        Whether a layout should avoid the channels if it can.
     """
 
-    def __init__(self, weights: Weights, label: np.ndarray, totals: np.ndarray) -> None:
-        self.label, self.units, self.totals = label, weights.units, totals
-        self._weights = weights
+    def __init__(
+        self,
+        weights: Weights,
+        label: np.ndarray,
+        totals: np.ndarray,
+        n_used: np.ndarray | None = None,
+    ) -> None:
+        self.label, self.units, self.totals, self.n_used = label, weights.units, totals, n_used
+        self._weights, self.are_many = weights, are_many(len(totals), weights.share is not None)
         if weights.share is None:
             self._bits = int(totals.max()).bit_length()
             self._row_bits = int(weights.total_units.max()).bit_length()
             self.totals = totals.astype(np.int32) if self._row_bits < 16 else totals
+
+    def used_in(self, nodes: np.ndarray) -> int:
+        """Return a number of classes beyond which these nodes have none."""
+        return len(self.totals) if self.n_used is None else max(int(self.n_used[nodes].max()), 2)
 
     @cached_property
     def _groups(self) -> list[tuple[slice, np.ndarray]]:
@@ -48,7 +70,7 @@ class ClassWeights:
             codes = range(1, len(self.totals))
             return [Channel((self.label == k) * self.units.values, self.totals[k]) for k in codes]
         channels: list[Channel] = []
-        label = self.label.astype(np.intp)
+        label = self.label.astype(np.intp, copy=False)
         for own, shifts in self._groups:
             of_class = np.zeros(len(self.totals), np.int64)
             of_class[own] = 1 << shifts
@@ -58,18 +80,26 @@ class ClassWeights:
             channels.append(Channel(values, totals, spare_bits))
         return channels
 
-    def sums(self, add_up: Callable[[Channel], np.ndarray], units: np.ndarray) -> np.ndarray:
+    def sums(
+        self, add_up: Callable[[Channel], np.ndarray], units: np.ndarray, n_classes: int
+    ) -> np.ndarray:
         """Return the weight of each class in some sets of rows, with classes along the first axis.
 
-        `add_up` sums a channel over the sets, and `units` are their weights.
+        `add_up` sums a channel over the sets, `units` are their weights, and they have only the
+        first `n_classes`.
         """
-        sums = [add_up(channel) for channel in self.channels]
         if self._weights.share is not None:
+            sums = [add_up(channel) for channel in self.channels[: n_classes - 1]]
             return np.array([units - sum(sums), *sums])
-        counts = np.empty((len(self.totals), *sums[0].shape), self.totals.dtype)
-        flat = counts.reshape(len(counts), -1)
-        for (own, shifts), packed in zip(self._groups, sums, strict=True):
-            np.right_shift(packed.ravel(), shifts[:, None], out=flat[own], casting="unsafe")
+        groups = zip(self._groups, self.channels, strict=True)
+        packed = [
+            (*group, add_up(channel)) for group, channel in groups if group[0].start < n_classes
+        ]
+        counts = np.empty((n_classes, *packed[0][2].shape), self.totals.dtype)
+        flat = counts.reshape(n_classes, -1)
+        for own, shifts, sums_of_group in packed:
+            used = shifts[: n_classes - own.start, None]
+            np.right_shift(sums_of_group.ravel(), used, out=flat[own], casting="unsafe")
         flat[1:] &= (1 << self._bits) - 1
         others = np.add.reduce(counts[1:], dtype=counts.dtype)
         np.subtract(units.astype(counts.dtype), others, out=counts[0])

@@ -1,6 +1,7 @@
 """Batches of candidate splits: what layouts offer and criteria score."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -58,6 +59,24 @@ class Sequences(NamedTuple):
     def at_cuts(self, per_entry: np.ndarray) -> np.ndarray:
         """Return the values at the entries that end a head."""
         return per_entry if self.ends is None else per_entry.take(self.ends)
+
+
+class Parts(NamedTuple):
+    """Sets of rows of one class each, which change sides one after another.
+
+    Attributes
+    ----------
+    weights : three ndarrays of shape (n_parts,)
+        Of each part's class, what has changed sides before it, in it, and in its whole node.
+    add_up : callable
+        Sums a value for each part over those that are on the first side of each cut.
+    head_is_second : ndarray of bool
+        The cuts whose head is the second side.
+    """
+
+    weights: list[np.ndarray]
+    add_up: Callable[[np.ndarray], np.ndarray]
+    head_is_second: np.ndarray
 
 
 class Cuts(ABC):
@@ -148,11 +167,15 @@ class Cuts(ABC):
         return head * np.maximum(rest + in_rest * FRACTION, FRACTION)
 
     def class_sums(self, classes: ClassWeights) -> np.ndarray:
-        """Return the weight of each class in each head, with classes along the first axis."""
-        return classes.sums(self.head_sums, self.units()[0])
+        """Return the weight in each head of each class in use here, along the first axis."""
+        return classes.sums(self.head_sums, self.units()[0], classes.used_in(self.nodes))
 
     def sequences(self) -> Sequences | None:
         """Return the heads as runs of rows, if the layout has them so."""
+        return None
+
+    def parts(self, classes: ClassWeights) -> Parts | None:
+        """Return the sides as parts, if the layout has them so."""
         return None
 
     @abstractmethod

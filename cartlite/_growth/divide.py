@@ -18,13 +18,16 @@ class Division(NamedTuple):
     children : Level
         All the left children, then all the right ones.
     origin : ndarray
-        The position in the divided level of each position of `children`.
+        For each position of `children`, which of the positions `inside` it came from.
+    inside : ndarray of bool, or None
+        The positions of the nodes that were split. None if all were.
     missing_seen : ndarray or None
         Whether each split met a missing value. None if the table has none.
     """
 
     children: Level
     origin: np.ndarray
+    inside: np.ndarray | None
     missing_seen: np.ndarray | None
 
 
@@ -34,7 +37,7 @@ def divide(level: Level, splits: Splits) -> Division:
     if len(splits.node) < len(level.sizes):
         is_split = np.zeros(len(level.sizes), bool)
         is_split[splits.node] = True
-        inside = level.spread(is_split).nonzero()[0]
+        inside = level.spread(is_split)
         level = level.select(splits.node, inside)
     right, missing_seen = _route(level, splits)
     lefts = (~right).nonzero()[0]
@@ -43,7 +46,7 @@ def divide(level: Level, splits: Splits) -> Division:
     sizes = np.concatenate((n_left, level.sizes - n_left))
     offsets = np.concatenate((level.offsets, level.offsets + n_left))
     children = Level(level.sample, level.rows.take(origin, mode="wrap"), sizes, offsets)
-    return Division(children, origin if inside is None else inside[origin], missing_seen)
+    return Division(children, origin, inside, missing_seen)
 
 
 def _route(level: Level, splits: Splits) -> tuple[np.ndarray, np.ndarray | None]:

@@ -10,6 +10,8 @@ from cartlite._segments import BLOCK, run_starts, sizes_of, slices
 #: Merging pays only if it leaves at most this share of the rows.
 _MOST_DISTINCT = 0.7
 _LEAST_ROWS = 4096
+#: If about this many rows already repeat so often, all of them are sure to be worth hashing.
+_GLIMPSE, _MOST_DISTINCT_IN_GLIMPSE = 512, 0.9
 
 
 class Pools(NamedTuple):
@@ -41,9 +43,24 @@ class Pools(NamedTuple):
 
 
 def may_repeat(X: np.ndarray, y: np.ndarray, rows: np.ndarray) -> bool:
-    """Tell, far sooner than hashing would, whether enough of these rows can be equal."""
+    """Tell, far sooner than hashing would, whether enough of these rows can be equal.
+
+    Only a look at all of them says no, so that their order can't change what is merged.
+    """
     if len(rows) < _LEAST_ROWS:
         return False
+    some = rows[:: len(rows) // _GLIMPSE]
+    if _distinct(_projections(X[some], y[:, some])) < _MOST_DISTINCT_IN_GLIMPSE * len(some):
+        return True
+    return _distinct(_projections(X, y).take(rows)) <= _MOST_DISTINCT * len(rows)
+
+
+def _distinct(numbers: np.ndarray) -> int:
+    return len(run_starts(np.sort(numbers)))
+
+
+def _projections(X: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Return a number for each row, which equal rows share."""
     factors = uniform(mix(np.zeros(1, np.uint64), np.arange(1, X.shape[1] + 1))).astype(X.dtype)
     sums = y[:1].sum(axis=0, dtype=np.float64)
     with np.errstate(over="ignore", invalid="ignore"):
@@ -52,7 +69,7 @@ def may_repeat(X: np.ndarray, y: np.ndarray, rows: np.ndarray) -> bool:
             if np.isnan(part).any():
                 part = np.einsum("ij,j->i", np.fmax(X[block], -0.5), factors)
             sums[block] += part
-    return len(run_starts(np.sort(sums.take(rows)))) <= _MOST_DISTINCT * len(rows)
+    return sums
 
 
 def equal_rows(

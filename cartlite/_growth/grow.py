@@ -66,13 +66,13 @@ def _grow_levels(level: Level, splitter: "_Splitter", history: History, settings
 
         children, depth = division.children, depth + 1
         is_open = may_split(children, depth, settings)
-        stays = children.spread(is_open)
-        history.add_leaves(children, ~is_open, ~stays)
-        opened = is_open.nonzero()[0]
-        if not len(opened):
+        move = Move(splits.node, division, is_open)
+        if move.stays is not None:
+            history.add_leaves(children, is_open, ~move.stays)
+        if not len(move.opened):
             return
-        splitter.descend(splits, Move(level, splits.node, division, opened, stays))
-        level = children.select(opened, stays)
+        splitter.descend(splits, move)
+        level = children if move.stays is None else children.select(move.opened, move.stays)
 
 
 class _Splitter:

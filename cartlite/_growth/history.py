@@ -37,15 +37,15 @@ class History:
         if missing_seen is not None:
             self._missing_seen.append(missing_seen)
 
-    def add_leaves(self, level: Level, is_leaf: np.ndarray, in_leaf: np.ndarray) -> None:
-        """Set aside the nodes and positions of two masks. They are summarised at the end."""
-        self._leaves.append((level.rows[in_leaf], level.sizes, level.offsets, is_leaf))
+    def add_leaves(self, level: Level, is_open: np.ndarray, in_leaf: np.ndarray) -> None:
+        """Set aside the nodes that are not open, and their positions, to summarise at the end."""
+        self._leaves.append((level.rows[in_leaf], level.sizes, level.offsets, is_open))
 
     def tree(self, monotonic_cst: np.ndarray | None) -> Tree:
         """Return the finished tree."""
         if self._leaves:
-            rows, sizes, offsets, is_leaf = map(np.concatenate, zip(*self._leaves, strict=True))
-            at = is_leaf.nonzero()[0]
+            rows, sizes, offsets, is_open = map(np.concatenate, zip(*self._leaves, strict=True))
+            at = (~is_open).nonzero()[0]
             leaves = Level(self._sample, rows, sizes[at], offsets[at])
             self.add_nodes(leaves, self._targets.at(leaves, Weights(leaves)).summary)
         recorded = list(map(np.concatenate, zip(*self._nodes, strict=True)))

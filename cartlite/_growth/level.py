@@ -131,7 +131,7 @@ class Weights:
     __slots__ = ("counts", "fractions", "share", "total", "total_units", "units")
 
     def __init__(self, level: Level) -> None:
-        self.total = self.total_units = level.sizes
+        self.total_units = level.sizes
         self.share: np.ndarray | None = None
         self.units: Channel | None = None
         self.counts: Channel | None = None
@@ -142,8 +142,10 @@ class Weights:
             self.units = self.counts = (
                 level.copies() if are_copies else level.channel(sample.counts)
             )
-            self.total = self.total_units = self.counts.sums()
-        elif sample.weight is not None:
+            self.total_units = self.counts.sums()
+        if sample.weight is None:
+            self.total = self.total_units.astype(np.float64)
+        else:
             share = sample.weight.take(level.rows)
             self.total = level.sum(share)
             share /= level.spread(self.total)

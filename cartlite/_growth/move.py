@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from cartlite._growth.divide import Division
-from cartlite._growth.level import Level
 
 _UNSIGNED: dict[int, np.dtype] = {4: np.dtype(np.uint32), 8: np.dtype(np.uint64)}
 
@@ -32,21 +31,21 @@ class Partition(NamedTuple):
 
 
 class Move:
-    """From a level, whose nodes `split` were divided, to the children that are `opened`.
+    """From a level, whose nodes `split` were divided, to those children that are open.
 
-    `stays` marks the positions of those children. The divided level had `n_before` positions.
+    Attributes
+    ----------
+    opened : ndarray
+        Their indices among the `children`.
+    stays : ndarray of bool, or None
+        Their positions. None if all children are open.
     """
 
-    def __init__(
-        self,
-        level: Level,
-        split: np.ndarray,
-        division: Division,
-        opened: np.ndarray,
-        stays: np.ndarray,
-    ) -> None:
-        self.split, self.children, self.opened = split, division.children, opened
-        self.n_before, self._origin, self._stays = len(level.rows), division.origin, stays
+    def __init__(self, split: np.ndarray, division: Division, is_open: np.ndarray) -> None:
+        self.split, self.children, self._division = split, division.children, division
+        self.opened = is_open.nonzero()[0]
+        self.stays = None if len(self.opened) == len(is_open) else self.children.spread(is_open)
+        self.n_before = len(division.origin if division.inside is None else division.inside)
         self._partitions: dict[type, Partition] = {}
 
     def parents(self) -> np.ndarray:
@@ -56,10 +55,14 @@ class Move:
     def partition(self, dtype: type = np.int32) -> Partition:
         """Return where each position goes."""
         if dtype not in self._partitions:
-            origin = self._origin[self._stays]
+            _, origin, inside, _ = self._division
+            n_left = self.children.starts.item(len(self.split))
+            if self.stays is not None:
+                origin, n_left = origin[self.stays], int(np.count_nonzero(self.stays[:n_left]))
+            if inside is not None:
+                origin = inside.nonzero()[0][origin]
             position: np.ndarray = np.empty(self.n_before, dtype)
             position.fill(-1)
             position[origin] = np.arange(len(origin), dtype=dtype)
-            n_left = np.count_nonzero(self._stays[: self.children.starts.item(len(self.split))])
-            self._partitions[dtype] = Partition(position, int(n_left), len(origin))
+            self._partitions[dtype] = Partition(position, n_left, len(origin))
         return self._partitions[dtype]

@@ -45,20 +45,11 @@ class Sample:
         self.pools: Pools | None = None
         if weight is not None:
             self._weigh(weight)
-        is_sorted = False
         if isinstance(X, np.ndarray):
-            may_pool &= self.weight is None
-            compared = y[:0] if may_pool else y
-            if may_repeat(X, compared, self.rows):
-                if is_sorted := may_pool:
-                    self._sort(y)
-                if groups := equal_rows(X, compared, self.rows):
-                    self._merge(*groups, may_pool)
-                    is_sorted = False
+            self._merge_equal_rows(X, may_pool and self.weight is None)
             if 2 * len(self.rows) < self.y.shape[1]:  # or absent rows would cost most
                 self._keep(self.rows)
-        if not is_sorted:
-            self._sort(self.y if self.pools is None else self.pools.keys())
+        self._sort(self.y if self.pools is None else self.pools.keys())
 
         self.cells = Cells(self.X)
         numbers = self.X if isinstance(self.X, np.ndarray) else self.X.data
@@ -89,8 +80,16 @@ class Sample:
             None if weight is None else weight.take(rows) for weight in (self.counts, self.weight)
         )
 
-    def _merge(self, rows: np.ndarray, starts: np.ndarray, pools_targets: bool) -> None:
-        """Let the first of each group of these rows stand for it."""
+    def _merge_equal_rows(self, X: np.ndarray, pools_targets: bool) -> None:
+        """Let the first of each group of equal rows stand for it, if that pays."""
+        compared = self.y[:0] if pools_targets else self.y
+        if not may_repeat(X, compared, self.rows):
+            return
+        if pools_targets:
+            self._sort(self.y)
+        if not (groups := equal_rows(X, compared, self.rows)):
+            return
+        rows, starts = groups
         counts = None if self.counts is None else self.counts.take(rows)
         weight = None if self.weight is None else self.weight.take(rows)
         if pools_targets:

@@ -14,7 +14,7 @@ from cartlite._growth.splits import Splits
 from cartlite._growth.ties import settle, widest
 from cartlite._segments import range_of
 
-_OUT_OF_REACH = 1e300
+_TIE, _OUT_OF_REACH = np.array(TIE), np.array(1e300)
 
 
 class Search:
@@ -32,7 +32,7 @@ class Search:
         self.level, self.weights, self.criterion = level, weights, criterion
         #: If nodes look at only some columns, layouts must ask this which.
         self.column_draws = column_draws
-        self.tolerance = TIE * criterion.risk
+        self.tolerance = _TIE * criterion.risk
         self._settings, self._monotonic = settings, monotonic
         #: Room for the keys by which all batches order the levels of categories.
         self.ordering_keys: Any = None

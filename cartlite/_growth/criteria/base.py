@@ -51,6 +51,10 @@ class Criterion(ABC):
         """Return a channel that `gains` will ask for, which a layout can sum beforehand."""
         return None
 
+    def n_classes_in(self, nodes: np.ndarray) -> np.ndarray:
+        """Return how many classes `gains` may hold at once for each cut in these nodes."""
+        return np.ones(len(nodes), np.intp)
+
     def barred(self, cuts: Cuts) -> np.ndarray | None:
         """Return the cuts that the criterion itself rules out."""
         return None
@@ -81,6 +85,9 @@ class MeanOfOutputs(Criterion):
             gain += total
             total = gain
         return total
+
+    def n_classes_in(self, nodes: np.ndarray) -> np.ndarray:
+        return np.maximum.reduce([output.n_classes_in(nodes) for output in self._outputs])
 
     def barred(self, cuts: Cuts) -> np.ndarray | None:
         masks = [mask for output in self._outputs if (mask := output.barred(cuts)) is not None]

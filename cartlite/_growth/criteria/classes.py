@@ -12,9 +12,12 @@ import numpy as np
 
 from cartlite._growth.class_weights import ClassWeights
 from cartlite._growth.criteria.base import Criterion, Summary
-from cartlite._growth.cuts import Cuts, Sequences
+from cartlite._growth.cuts import Cuts, Parts, Sequences
 from cartlite._growth.level import FULL_SCALE, Channel, Level, Weights
-from cartlite._segments import owners, run_starts, running_sums, sizes_of
+from cartlite._segments import owners, run_starts, running_sums, sizes_of, starts_of
+
+#: With more classes than this, it pays for each node to number only those that it has.
+_FEW_CLASSES = 5
 
 
 class _ClassTerms(Criterion):
@@ -66,26 +69,30 @@ class _ClassTerms(Criterion):
     def gains(self, cuts: Cuts) -> np.ndarray:
         if self._n_classes == 1:  # a constant output among several
             return np.zeros(cuts.shape)
-        sequences = cuts.sequences() if self._n_classes > 2 else None
-        if sequences is None:
-            head, totals = cuts.class_sums(self._classes), cuts.spread(self._classes.totals)
-            rest = (totals if head.ndim == 2 else totals[:, None]) - head
-            per_class = map(self._term, (head, rest))
-            terms = [np.add.reduce(term, dtype=term.dtype) for term in per_class]
-        else:
+        if self._n_classes > 2 and (sequences := cuts.sequences()):
             terms = self._terms_along(sequences)
+        elif self._classes.are_many and (parts := cuts.parts(self._classes)):
+            terms = self._terms_of_parts(parts, cuts.spread(self._terms))
+        else:
+            terms = self._terms_of_sums(cuts)
         gain, rest = map(self._purity, terms, cuts.units())
         gain += rest
         gain -= cuts.spread(self._node_purity)
         return np.maximum(gain, 0, out=gain).astype(np.float64, copy=False)
 
     def first_channel(self) -> Channel | None:
-        return self._classes.channels[0] if self._n_classes > 1 else None
+        if self._n_classes == 1 or self._classes.are_many:
+            return None
+        return self._classes.channels[0]
 
     def side_values(self, cuts: Cuts) -> tuple[np.ndarray, np.ndarray]:
         second = cuts.class_sums(self._classes)[1]
         head, rest = cuts.units()
         return second / head, (cuts.spread(self._classes.totals[1]) - second) / rest
+
+    def n_classes_in(self, nodes: np.ndarray) -> np.ndarray:
+        n_used = self._classes.n_used
+        return np.full(len(nodes), self._n_classes) if n_used is None else n_used[nodes]
 
     @cached_property
     def _node_purity(self) -> np.ndarray:
@@ -93,9 +100,15 @@ class _ClassTerms(Criterion):
 
     @cached_property
     def _classes(self) -> ClassWeights:
-        table = np.zeros((self._n_classes, len(self._terms)), np.int64)
-        table.reshape(-1)[self._class * len(self._terms) + self._node] = self._group_units
-        return ClassWeights(self._weights, self._label, table)
+        label, of_group, n_nodes = self._label, self._class, len(self._terms)
+        n_classes, n_used = self._n_classes, None
+        if n_classes > _FEW_CLASSES and isinstance(self._grouped, slice):
+            n_used = np.bincount(self._node)
+            of_group = np.arange(len(self._node)) - starts_of(n_used)[self._node]
+            label, n_classes = of_group.repeat(self._group_sizes), max(n_used.max(), 2)
+        table = np.zeros((n_classes, n_nodes), np.int64)
+        table.reshape(-1)[of_group * n_nodes + self._node] = self._group_units
+        return ClassWeights(self._weights, label, table, n_used)
 
     @cached_property
     def _own_group_units(self) -> np.ndarray:
@@ -104,8 +117,25 @@ class _ClassTerms(Criterion):
         units[self._grouped] = self._group_units.repeat(self._group_sizes)
         return units
 
+    def _terms_of_sums(self, cuts: Cuts) -> list[np.ndarray]:
+        """Return the summed terms of each head and of each rest, from every class's weights."""
+        head = cuts.class_sums(self._classes)
+        totals = cuts.spread(self._classes.totals[: len(head)])
+        rest = (totals if head.ndim == 2 else totals[:, None]) - head
+        return [np.add.reduce(term, dtype=term.dtype) for term in map(self._term, (head, rest))]
+
+    def _terms_of_parts(self, parts: Parts, whole: np.ndarray) -> list[np.ndarray]:
+        """Return the same from the steps of parts, given the terms of each cut's node."""
+        (before, units, totals), term = parts.weights, self._term
+        after = before + units
+        steps = term(after) - term(before), term(totals - after) - term(totals - before)
+        first, second = map(parts.add_up, steps)
+        second += whole
+        swap = (second - first) * parts.head_is_second
+        return [first + swap, second - swap]
+
     def _terms_along(self, sequences: Sequences) -> list[np.ndarray]:
-        """Return the summed terms of each head and of each rest."""
+        """Return the same from the steps of single rows."""
         positions, units, shared = sequences.positions, self._weights.units, sequences.shared
         labels = self._label.take(positions, mode="wrap")
         order = labels.argsort(kind="stable")

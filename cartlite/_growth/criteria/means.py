@@ -41,7 +41,7 @@ def _to_channel(level: Level, weights: Weights, residual: np.ndarray, scale: np.
         heaviest = level.spread(np.maximum.reduceat(weights.share, level.starts))
         candidates = (weights.share == heaviest).nonzero()[0]
         absorbing = candidates[candidates.searchsorted(level.starts)]
-    np.subtract.at(values, absorbing, error)
+    values[absorbing] -= error
     return channel
 
 
@@ -71,8 +71,8 @@ class _Residuals(Criterion):
         self._scale = _NARROW_SCALE / (level.sum(abs(weighted)) + reach)
         if share is not None:
             self._scale *= 1 << _SPARE_BITS
-        elif weights.counts is not None or len(y) >> _SPARE_BITS:
-            self._scale[weights.total >= 1 << _SPARE_BITS] *= 1 << _SPARE_BITS
+        elif weights.total_units.item(weights.total_units.argmax()) >> _SPARE_BITS:
+            self._scale[weights.total_units >= 1 << _SPARE_BITS] *= 1 << _SPARE_BITS
         self._mean = guess + shift
         self._channel = _to_channel(level, weights, weighted, self._scale)
         if share is not None:
@@ -134,7 +134,7 @@ class FewClassGini(SquaredError):
         self, level: Level, weights: Weights, label: np.ndarray, n_classes: int
     ) -> tuple[np.ndarray, ...]:
         """Set exact channels, and return the class shares and the impurities."""
-        self._scale = sizes = weights.total  # which makes every residual a whole number
+        self._scale, sizes = weights.total, weights.total_units  # so residuals are whole numbers
         counts, self._channels, spread_sizes = [sizes], [], level.spread(sizes)
         for code in range(1, n_classes):
             channel = weights.times((label if n_classes == 2 else label == code).astype(np.int64))
@@ -143,7 +143,7 @@ class FewClassGini(SquaredError):
             channel *= spread_sizes
             channel -= weights.times(level.spread(counts[-1]))
             self._channels.append(Channel(channel, None, _SPARE_BITS_OF_CLASSES))
-        shares = np.array(counts, np.float64) / sizes
+        shares = np.array(counts, np.float64) / weights.total
         return shares, np.add.reduce(shares - shares * shares)
 
     def _weigh(

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from cartlite._growth.class_weights import are_many
 from cartlite._growth.criteria.base import Criterion, MeanOfOutputs
 from cartlite._growth.criteria.classes import Entropy, EntropyTable, Gini
 from cartlite._growth.criteria.means import FewClassGini, Poisson, Pooled, SquaredError
@@ -100,6 +101,12 @@ class Targets:
     def true_impurity(self, impurity: np.ndarray) -> np.ndarray:
         """Return impurities in the user's scale."""
         return np.ldexp(impurity, -self._shift * (2 if self.criterion == "squared_error" else 1))
+
+    @property
+    def lists_classes(self) -> bool:
+        """Whether bins would list the classes that each cell has."""
+        most = int(self.n_classes.max())
+        return are_many(most, self.has_shares) and (self.criterion != "gini" or most > self._few)
 
     @property
     def one_order_is_exact(self) -> bool:

@@ -15,14 +15,17 @@ _ENTRY, _FEW_FOR_ENTRIES = 0.25, 16
 _CELL, _FEW_FOR_CELLS = 2.6, 8
 #: With fractional weights classes share no channels, so each counts for this many.
 _WEIGHTED = 2.7
+#: Where cells list their classes: what an entry, a listed class and a class left out cost.
+_LISTED_ENTRY, _LISTED, _UNLISTED = 0.3, 1.2, 0.02
 #: Entries for each 1 of a flag, since every row has room for as many as the fullest.
 _ENTRIES_OF_A_ONE = 1.5
 #: A column that is sorted again in each node that draws it.
 _DRAWN = 2.3
 #: Rows on which a sorted column costs as much as the array calls of a layout.
 _ROWS_OF_CALLS = 70_000
-#: The most levels times classes of a binned category, which bounds the arrays of one node.
-_MOST_LEVELS_BY_CLASSES = 1 << 17
+#: The most values times classes of a binned column, which bounds the arrays of one node. Where
+#: classes are many, a category with far fewer levels is already quicker grouped.
+_MOST_BY_CLASSES, _MOST_LEVELS_BY_MANY_CLASSES = 1 << 17, 1 << 13
 #: Trees of classes have leaves of several rows even if nothing limits them.
 _LEAF_ROWS_OF_CLASSES = 4
 
@@ -37,19 +40,26 @@ class Costs:
     """The costs of one table's columns. `may_bin` tells whether bins can pay for any."""
 
     def __init__(self, root: Root, glimpse: Glimpse, targets: Targets, settings: Settings) -> None:
-        n_rows = len(root.rows)
-        classes = int(targets.n_classes.max()) * (_WEIGHTED if targets.has_shares else 1)
+        n_rows, n_classes, n_values = len(root.rows), targets.n_classes.max(), glimpse.n_values
+        classes = n_classes * (_WEIGHTED if targets.has_shares else 1)
         most_leaves = min(settings.max_leaf_nodes or n_rows, 2 ** min(settings.max_depth or 40, 40))
         least_rows = 1 if targets.is_regression else _LEAF_ROWS_OF_CLASSES
         leaf_rows = max(n_rows / most_leaves, settings.min_samples_leaf, least_rows)
 
-        self._entry = _ENTRY * max(classes / _FEW_FOR_ENTRIES, 1)
-        cell = _CELL * max(classes / _FEW_FOR_CELLS, 1)
-        self._binned = self._entry + cell * _cells_per_row(glimpse.n_values, n_rows, leaf_rows)
-        self._binned *= np.where(glimpse.is_flag, _ENTRIES_OF_A_ONE * glimpse.non_zeros, 1)
+        cells, by_classes = _cells_per_row(n_values, n_rows, leaf_rows), n_values * max(classes, 2)
         self._sorted, self._layout = 1 + glimpse.has_gaps, 1 + _ROWS_OF_CALLS / n_rows
-        self._has_few_levels = glimpse.n_values * max(classes, 2) <= _MOST_LEVELS_BY_CLASSES
-        self.may_bin = targets.additive and self._entry < 1
+        if targets.lists_classes:  # a cell is taken to hold the square root of all classes
+            listed = _cells_per_row(n_values * n_classes**0.5, n_rows, leaf_rows)
+            self._entry, self._layout = _LISTED_ENTRY, self._layout / 2
+            self._binned = self._entry + _LISTED * listed + (1 + _UNLISTED * n_classes) * cells
+            self._binned[by_classes > _MOST_BY_CLASSES] = n_rows
+            self._has_few_levels = by_classes <= _MOST_LEVELS_BY_MANY_CLASSES
+        else:
+            self._entry = _ENTRY * max(classes / _FEW_FOR_ENTRIES, 1)
+            self._binned = self._entry + _CELL * max(classes / _FEW_FOR_CELLS, 1) * cells
+            self._has_few_levels = by_classes <= _MOST_BY_CLASSES
+        self._binned *= np.where(glimpse.is_flag, _ENTRIES_OF_A_ONE * glimpse.non_zeros, 1)
+        self.may_bin = targets.additive
 
     def drawing_pays(self, n_drawn: int) -> bool:
         """Tell whether to sort each node by the columns that it draws, and keep none sorted."""

@@ -78,4 +78,7 @@ def _means(key: Channel, weight: Channel | None, bound: np.ndarray, runs: Runs) 
 
 def _shares(classes: ClassWeights, runs: Runs) -> np.ndarray:
     units = runs.sizes if classes.units is None else runs.sums(classes.units)
-    return classes.sums(runs.sums, units)[1:] / units
+    sums = runs.class_sums(classes)
+    if sums is None:
+        sums = classes.sums(runs.sums, units, len(classes.totals))
+    return sums[1:] / units

@@ -45,9 +45,9 @@ class Runs(ABC):
         Keys may come this way too: without totals, whatever they sum to, and as floats.
         """
 
-    def cost(self) -> int:
-        """Return the length of the arrays that a walk through these runs takes."""
-        return len(self.sizes)
+    def grouped_rows(self) -> np.ndarray | None:
+        """Return the rows of each segment, if a walk takes those and not the runs' sums."""
+        return None
 
     def class_sums(self, classes: ClassWeights) -> np.ndarray | None:
         """Return the weight of each class in each run, if the layout has a short cut to it."""

@@ -4,7 +4,7 @@ Taking the levels in order of their mean target meets the best subset for one nu
 classes. Otherwise a few levels are walked through every subset, and many in several orders.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -18,12 +18,15 @@ from cartlite._growth.subsets.runs import Order, OrderedCuts, Runs
 from cartlite._growth.subsets.walks import EXHAUSTIVE_LEVELS, FullWalk, OrderedWalk
 from cartlite._segments import BLOCK, batches, ranges, slices
 
+#: What a step of a walk holds, counted in classes, and how many a batch of walks may hold.
+_STEP, _WALKED = 8, 4 * BLOCK
+
 
 def best_subsets(search: Search, runs: Runs, targets: Targets) -> Splits | None:
     """Return each node's best subset, for targets that no single order is sure to serve."""
     varies = runs.n_levels > 1
     is_few = varies & (runs.n_levels <= EXHAUSTIVE_LEVELS) & targets.additive
-    found = list(map(search.best, _full_walks(search, runs, is_few, targets)))
+    found = list(map(search.best, _full_walks(search, runs, is_few)))
     if len(many := (varies & ~is_few).nonzero()[0]):
         found += map(search.best, _walks_in_every_order(search, runs.take(many), targets))
     return search.merge(found)
@@ -48,7 +51,7 @@ def best_by_mean(
     missed &= (runs.n_levels > 2) & (runs.n_levels <= EXHAUSTIVE_LEVELS)
     found = [
         search.choose(cuts, gain),
-        *map(search.best, _full_walks(search, runs, missed, targets)),
+        *map(search.best, _full_walks(search, runs, missed)),
     ]
     return search.merge(found)
 
@@ -69,17 +72,35 @@ def _keys(search: Search, targets: Targets) -> OrderingKeys:
     return search.ordering_keys
 
 
-def _full_walks(search: Search, runs: Runs, chosen: np.ndarray, targets: Targets) -> Iterator[Cuts]:
+def _full_walks(search: Search, runs: Runs, chosen: np.ndarray) -> Iterator[Cuts]:
     segments = chosen.nonzero()[0]
-    cost = (targets.n_classes.max() << runs.n_levels[segments]).cumsum()
-    return (FullWalk(search, runs.take(segments[batch])) for batch in batches(cost, 4 * BLOCK))
+    for batch in _batches(search, runs.node[segments], 1 << runs.n_levels[segments] - 1):
+        yield FullWalk(search, runs.take(segments[batch]))
 
 
 def _walks_in_every_order(search: Search, runs: Runs, targets: Targets) -> Iterator[Cuts]:
-    """Walk a copy of each segment in each order, as many orders at once as is cheap."""
+    """Walk a copy of each segment in each order."""
     means = _keys(search, targets).means(runs)
-    for keys in slices(len(means), BLOCK // runs.cost()):
-        segment = np.arange(len(runs.n_levels)).repeat(keys.stop - keys.start)
-        key = np.tile(np.arange(keys.start, keys.stop), len(runs.n_levels))
+    segments = np.arange(len(runs.n_levels)).repeat(len(means))
+    keys = np.tile(np.arange(len(means)), len(runs.n_levels))
+    node, lengths = runs.node[segments], runs.n_levels[segments]
+    if (n_rows := runs.grouped_rows()) is None:
+        groups = _batches(search, node, lengths)
+    else:
+        groups = batches(n_rows[segments].cumsum(), BLOCK)
+    for batch in groups:
+        segment, key = segments[batch], keys[batch]
         own = ranges(key * means.shape[1] + runs.first[segment], runs.n_levels[segment])
         yield OrderedWalk(search, Order(runs.take(segment), means.take(own)))
+
+
+def _batches(search: Search, node: np.ndarray, n_steps: np.ndarray) -> Sequence[slice | np.ndarray]:
+    """Group walks, whose every step holds as many classes as any node of its batch has."""
+    widths = search.criterion.n_classes_in(node) + _STEP
+    if not len(node) or widths.max() * n_steps.sum() <= _WALKED:
+        return slices(len(node), len(node))
+    bits, groups = np.frexp(widths)[1], []
+    for like in np.unique(bits).tolist():
+        own = (bits == like).nonzero()[0]
+        groups += [own[batch] for batch in batches(n_steps[own].cumsum(), 2 * _WALKED >> like)]
+    return groups

@@ -75,12 +75,12 @@ def _by_comparing(root: Root, columns: np.ndarray, x: np.ndarray) -> Coded:
     if root.has_missing:
         x = np.fmin(x, np.inf)
     n_bins, values, sizes = _distinct(np.sort(x))
-    if n_bins.max() > 4 * _MOST_COMPARED:
+    if n_bins.max() > 2 * _MOST_COMPARED:
         return _by_sorting(root, columns, x)
     first, last = starts_of(n_bins), n_bins.cumsum() - 1
     bins = np.zeros(x.shape, np.uint8)
-    for nth in range(n_bins.max() - 1):
-        bins += (x > values.take(np.minimum(first + nth, last))[:, None]).view(np.uint8)
+    for nth_values in values[np.minimum(first + np.arange(n_bins.max() - 1)[:, None], last)]:
+        bins += (x > nth_values[:, None]).view(np.uint8)
     return Coded(columns, n_bins, values, _ranks(root, n_bins, sizes, bins), bins)
 
 

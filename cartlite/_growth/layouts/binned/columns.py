@@ -63,14 +63,17 @@ class BinnedColumns:
     def __init__(self, bins: Bins, targets: Targets) -> None:
         self._bins, self._lists, self._targets = bins, bins.lists, targets
         self._n_classes = int(targets.n_classes.sum())
+        self._classes_in_a_word = (16 if targets.lists_classes else 3) // (
+            3 if targets.has_shares else 1
+        )
 
     def searches(self, search: Search) -> list[Task]:
         level, width = search.level, self._lists.labels.shape[1]
-        n_slots = self._lists.lengths.cumsum()
+        n_slots = np.add.accumulate(self._lists.lengths)
         n_entries, all_slots = len(level.rows) * width, n_slots.item(-1)
         task = partial(self._search, search, all_slots > _LONGEST_LISTS * n_entries)
         # A slot may be a cell, whose arrays grow with the classes.
-        per_slot = 2 + self._n_classes // (3 if search.weights.share is None else 1)
+        per_slot = 2 + self._n_classes // self._classes_in_a_word
         if n_entries + all_slots * per_slot <= _BATCH:
             return [partial(task, slice(0, len(level.sizes)))]
         cost = level.ends * width + n_slots * per_slot

@@ -4,15 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cartlite._growth.cuts import Contenders, Sides
+from cartlite._growth.class_weights import ClassWeights
+from cartlite._growth.cuts import Contenders, Parts, Sides
 from cartlite._growth.layouts.binned.bins import Bins
+from cartlite._growth.layouts.binned.class_cells import ClassCells
 from cartlite._growth.layouts.binned.histogram import Histogram
 from cartlite._growth.layouts.ranks import margins
 from cartlite._growth.level import ONE, Channel
 from cartlite._growth.search import Search
 from cartlite._growth.splits import SeenLevels
 from cartlite._growth.subsets.runs import Order, OrderedCuts
-from cartlite._segments import ranges, sizes_between
+from cartlite._segments import owners, prefix_sums, ranges, run_starts, sizes_between, sizes_of
 
 _NO_CELLS = np.zeros(0, np.intp), np.zeros(0, np.intp)
 
@@ -129,6 +131,25 @@ class CellCuts(OrderedCuts):
         head = self._at_cuts(self._running(sums), sums)
         head *= self._signs()
         return head
+
+    def parts(self, classes: ClassWeights) -> Parts:
+        histogram, twins, n_cells = self._histogram, self._twins, len(self._histogram.bins)
+        columns = run_starts(self._bins.column[histogram.bins], owners(histogram.sizes))
+        first = columns.repeat(sizes_of(columns, n_cells))
+        in_lanes = ClassCells.of(histogram, classes).in_lanes(first, twins and twins.gaps)
+        *weights, cell = in_lanes
+        begin, end = first[self._after], self._after + ONE
+        if twins is not None:
+            begin[twins.at] += n_cells
+            end[twins.at] += n_cells
+
+        def add_up(per_part: np.ndarray) -> np.ndarray:
+            sums = np.zeros(n_cells if twins is None else 2 * n_cells, np.int64)
+            np.add.at(sums, cell, per_part)
+            before = prefix_sums(sums)
+            return before[end] - before[begin]
+
+        return Parts(weights, add_up, self._left_tallies < 0)
 
     def directions(self, of_column: np.ndarray) -> np.ndarray:
         sign = of_column[self._bins.column[self._histogram.bins[self._after]]] * self._signs()

@@ -9,7 +9,9 @@ value, so every column sums to 0 in every node. A column with a single value the
 itself, and one running sum serves all the others.
 """
 
+from collections.abc import Callable
 from copy import copy
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -30,6 +32,11 @@ def sinks_in_turn(length: int, dtype: np.dtype) -> np.ndarray:
     """Return labels that pass through the sinks again and again."""
     word = np.arange(SINKS, dtype=dtype).view(f"u{SINKS * dtype.itemsize}")
     return word.repeat(length // SINKS + 1).view(dtype)[:length]
+
+
+def _empty_sinks(sums: np.ndarray, starts: np.ndarray) -> None:
+    for nth in range(SINKS):
+        sums[nth:][starts] = 0
 
 
 class BinLists:
@@ -67,8 +74,10 @@ class Histogram:
 
     Attributes
     ----------
-    nodes : slice
+    nodes, positions : slice
         The nodes, within their level.
+    n_rows : ndarray of shape (n_nodes,)
+        Their sizes.
     bounds, sizes : ndarray of shape (n_nodes + 1,) and (n_nodes,)
         The cells of each node.
     bins, tallies : ndarray of shape (n_cells,)
@@ -80,18 +89,21 @@ class Histogram:
         What each node of the level counts to.
     tallied : Channel or None
         The channel whose sums are in the tallies too: the criterion's first, if narrow enough.
+    derived : dict
+        Room for what several users of the cells would each work out.
     """
 
     def __init__(self, lists: BinLists, search: Search, nodes: slice) -> None:
         level, channel = search.level, search.criterion.first_channel()
-        self.nodes, self._width, n_rows = nodes, lists.labels.shape[1], level.sizes[nodes]
+        self.nodes, self._width, self.n_rows = nodes, lists.labels.shape[1], level.sizes[nodes]
         first, stop = level.starts.item(nodes.start), level.ends.item(nodes.stop - 1)
-        self._positions, self._anchors = slice(first, stop), level.starts[nodes] - first
+        self.positions, self._anchors = slice(first, stop), level.starts[nodes] - first
         self._rows, self._sums = level.rows[first:stop], dict[Channel, np.ndarray]()
+        self.derived: dict[Any, Any] = {}
         # The nodes' lists lie end to end, and each entry has its *slot* among them.
         bounds = prefix_sums(lists.lengths[nodes])
         sinks, self._n_slots = bounds[:-1], bounds.item(-1)
-        self._slots = sinks.astype(np.int32).repeat(n_rows * self._width)
+        self._slots = sinks.astype(np.int32).repeat(self.n_rows * self._width)
         self._slots += lists.labels.take(self._rows, 0, mode="wrap").ravel()
 
         self.counted = search.weights.counts
@@ -99,8 +111,7 @@ class Histogram:
         counts = self.totals[nodes]
         self.tallied = channel if channel is not None and channel.is_narrow(counts) else None
         tallies = self._add_up(self._row_tallies(counts))
-        for nth in range(SINKS):
-            tallies[nth:][sinks] = 0
+        _empty_sinks(tallies, sinks)
         self._cells = tallies.astype(bool).nonzero()[0]
         self.tallies = tallies.take(self._cells, mode="wrap")
         self.bounds = self._cells.searchsorted(bounds)
@@ -110,12 +121,12 @@ class Histogram:
         self.bins = lists.bins.take(in_lists, mode="wrap")
 
     def _row_tallies(self, totals: np.ndarray) -> np.ndarray:
-        counts = ONE if self.counted is None else self.counted.values[self._positions]
+        counts = ONE if self.counted is None else self.counted.values[self.positions]
         if self.tallied is None:
             tallies = np.full(len(self._rows), counts, np.int32)
         else:  # the count goes in the upper bits
             one = np.array(1 << 63 - self.tallied.spare_bits)
-            tallies, totals = self.tallied.values[self._positions] + counts * one, totals * one
+            tallies, totals = self.tallied.values[self.positions] + counts * one, totals * one
             if self.tallied.totals is not None:
                 totals += self.tallied.totals[self.nodes]
         tallies[self._anchors] -= totals
@@ -134,12 +145,33 @@ class Histogram:
     def sums(self, channel: Channel) -> np.ndarray:
         """Sum a channel in each cell, less the node's total where the anchor is."""
         if channel not in self._sums:
-            values = channel.values[self._positions]
+            values = channel.values[self.positions]
             if channel.totals is not None:
                 values = values.copy()
                 values[self._anchors] -= channel.totals[self.nodes]
             self._sums[channel] = self._add_up(values).take(self._cells, mode="wrap")
         return self._sums[channel]
+
+    def sums_in_stretches(
+        self, channel: Channel | None, starts: np.ndarray, bounds: np.ndarray
+    ) -> np.ndarray:
+        """Sum a channel, or count the rows, in a table of stretches between `bounds`.
+
+        Each row has the start of a stretch that holds its node's sinks and cells, and no anchor.
+        """
+        label = self._new_labels(np.dtype(np.int32))
+
+        def place(rows: slice, slots: np.ndarray) -> np.ndarray:
+            places = label.take(slots, mode="wrap")
+            places += starts[rows].repeat(self._width)
+            return places
+
+        values = (
+            np.ones(len(starts), np.int32) if channel is None else channel.values[self.positions]
+        )
+        table = self._add_up(values, place, bounds.item(-1))
+        _empty_sinks(table, bounds[:-1])
+        return table
 
     def keep(self, cells: np.ndarray) -> None:
         """Leave out all other cells, which must be those of whole columns of their nodes."""
@@ -153,15 +185,19 @@ class Histogram:
 
     def relabel(self, labels: np.ndarray) -> None:
         """Rewrite the labels of these rows, for lists that hold the sinks and the cells alone."""
-        of_slot = sinks_in_turn(self._n_slots, labels.dtype)
-        new_labels = np.arange(SINKS, SINKS + len(self._cells)) - self.bounds[:-1].repeat(
-            self.sizes
-        )
-        of_slot[self._cells] = new_labels.astype(labels.dtype)
+        of_slot = self._new_labels(labels.dtype)
         whole_row = np.dtype((np.void, self._width * labels.itemsize))  # which is copied sooner
         for rows, slots in self._blocks(BLOCK):
             new = of_slot.take(slots, mode="wrap")
             labels.view(whole_row).put(self._rows[rows], new.view(whole_row))
+
+    def _new_labels(self, dtype: np.dtype) -> np.ndarray:
+        """Return the label of each slot in a list of the sinks and the cells alone."""
+        of_slot = sinks_in_turn(self._n_slots, dtype)
+        of_cells = np.arange(SINKS, SINKS + len(self._cells))
+        of_cells -= self.bounds[:-1].repeat(self.sizes)
+        of_slot[self._cells] = of_cells.astype(dtype)
+        return of_slot
 
     def _blocks(self, n_entries: int) -> list[tuple[slice, np.ndarray]]:
         """Return the rows of each block of about this many entries, and their slots."""
@@ -169,17 +205,23 @@ class Histogram:
         blocks = slices(len(self._rows), n_entries // width)
         return [(rows, self._slots[rows.start * width : rows.stop * width]) for rows in blocks]
 
-    def _add_up(self, values: np.ndarray) -> np.ndarray:
-        """Return the sum in each slot of a value for each row."""
+    def _add_up(
+        self,
+        values: np.ndarray,
+        place: Callable[[slice, np.ndarray], np.ndarray] = lambda _, slots: slots,
+        length: int = 0,
+    ) -> np.ndarray:
+        """Sum a value for each row in its slots, or in other places of a table of some length."""
+        length = length or self._n_slots
         if len(self._slots) < _FEW_ENTRIES:
-            total = np.zeros(self._n_slots, values.dtype)
-            np.add.at(total, self._slots.astype(np.intp), values.repeat(self._width))
+            total, places = np.zeros(length, values.dtype), place(slice(None), self._slots)
+            np.add.at(total, places.astype(np.intp), values.repeat(self._width))
             return total
         # A sparse row adds up its repeated entries as it expands, twice as fast as `add.at`.
         row = copy(_EMPTY_ROW)
-        row.resize(1, self._n_slots)
-        for rows, slots in self._blocks(max(BLOCK, 4 * self._n_slots)):
-            row.data, row.indices = values[rows].repeat(self._width), slots
+        row.resize(1, length)
+        for rows, slots in self._blocks(max(BLOCK, 4 * length)):
+            row.data, row.indices = values[rows].repeat(self._width), place(rows, slots)
             row.indptr = np.array([0, len(slots)], np.int32)
             part = row.toarray()[0]
             total = np.add(total, part, out=part) if rows.start else part

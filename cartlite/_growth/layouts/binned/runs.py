@@ -4,7 +4,9 @@ from copy import copy
 
 import numpy as np
 
+from cartlite._growth.class_weights import ClassWeights
 from cartlite._growth.layouts.binned.bins import Bins
+from cartlite._growth.layouts.binned.class_cells import ClassCells
 from cartlite._growth.layouts.binned.histogram import Histogram
 from cartlite._growth.level import ONE, Channel
 from cartlite._growth.subsets.runs import Runs
@@ -54,3 +56,8 @@ class CellRuns(Runs):
         if taken is not None:
             sums[self._has_anchor.nonzero()[0]] += taken[self.node]
         return sums
+
+    def class_sums(self, classes: ClassWeights) -> np.ndarray | None:
+        if not classes.are_many:
+            return None
+        return ClassCells.of(self._histogram, classes).table(self.cells, classes.used_in(self.node))

@@ -72,11 +72,11 @@ class _GroupedRuns(Runs):
             values[self._level.starts] += channel.absorbed
         return np.add.reduceat(values.take(self._positions, mode="wrap"), self._starts)
 
-    def cost(self) -> int:
-        return len(self._positions)
+    def grouped_rows(self) -> np.ndarray:
+        return self._segments.sizes
 
     def class_sums(self, classes: ClassWeights) -> np.ndarray:
-        table = np.zeros((len(classes.totals), len(self.sizes)), np.int64)
+        table = np.zeros((classes.used_in(self.node), len(self.sizes)), np.int64)
         units = 1 if classes.units is None else classes.units.values.take(self._positions)
         cells = np.multiply(classes.label.take(self._positions), len(self.sizes), dtype=np.intp)
         cells += owners(self.sizes)
