@@ -13,15 +13,21 @@ from cartlite._segments import BLOCK, range_of, slices
 _COLUMNS, _CUT, _LEFT, _RIGHT = (np.uint64(salt * 0x1F83D9ABFB41BD6B) for salt in range(1, 5))
 _NEVER = np.uint64(2**64 - 1)
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+_ROUNDS = [
+    (np.array(shift, np.uint64), np.array(factor, np.uint64))
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB))
+]
+_LAST_SHIFT = np.array(31, np.uint64)
 
 
 def mix(keys: np.ndarray, numbers: np.ndarray | np.uint64) -> np.ndarray:
     """Return a uniform hash of each key and number, by the finaliser of SplitMix64."""
     bits = keys + np.multiply(numbers, _GOLDEN, dtype=np.uint64, casting="unsafe")
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
-        bits ^= bits >> np.uint64(shift)
-        bits *= np.uint64(factor)
-    return bits ^ (bits >> np.uint64(31))
+    for shift, factor in _ROUNDS:
+        bits ^= bits >> shift
+        bits *= factor
+    bits ^= bits >> _LAST_SHIFT
+    return bits
 
 
 def uniform(hashes: np.ndarray) -> np.ndarray:

@@ -105,7 +105,7 @@ class Search:
 
 
 def _zero_where(gain: np.ndarray, mask: np.ndarray) -> None:
-    if mask.size >= 1 << 13 and np.count_nonzero(mask) * 16 > mask.size:
+    if mask.size >= 1 << 11 and np.count_nonzero(mask) * 16 > mask.size:
         gain *= ~mask if mask.ndim == gain.ndim else 1.0 - mask  # a masked write would mispredict
     elif mask.ndim == gain.ndim:
         np.putmask(gain, mask, 0)

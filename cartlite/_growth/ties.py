@@ -33,6 +33,8 @@ def widest(node: np.ndarray, margin: np.ndarray, nodes: range, sample: Sample) -
     if sample.weight is not None:
         floor = np.maximum(_maxima(node, margin, len(nodes)) - _WEIGHTED_SLACK, 1)
         margin = margin >= floor[node]
+    if len(nodes) == 1:
+        return np.array([margin.argmax()])
     # The margin goes in the upper bits, and minus the index in the lower ones.
     keys = margin.astype(np.int64)
     keys *= _ONE_MARGIN

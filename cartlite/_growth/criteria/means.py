@@ -71,7 +71,7 @@ class _Residuals(Criterion):
         self._scale = _NARROW_SCALE / (level.sum(abs(weighted)) + reach)
         if share is not None:
             self._scale *= 1 << _SPARE_BITS
-        elif weights.total_units.item(weights.total_units.argmax()) >> _SPARE_BITS:
+        elif len(y) >> _SPARE_BITS or (weights.counts and weights.total_units.max() >> _SPARE_BITS):
             self._scale[weights.total_units >= 1 << _SPARE_BITS] *= 1 << _SPARE_BITS
         self._mean = guess + shift
         self._channel = _to_channel(level, weights, weighted, self._scale)

@@ -19,8 +19,8 @@ _WEIGHTED = 2.7
 _LISTED_ENTRY, _LISTED, _UNLISTED = 0.3, 1.2, 0.02
 #: Entries for each 1 of a flag, since every row has room for as many as the fullest.
 _ENTRIES_OF_A_ONE = 1.5
-#: A column that is sorted again in each node that draws it.
-_DRAWN = 2.3
+#: A column that is sorted again in each node that draws it, in a table without gaps and with.
+_DRAWN, _DRAWN_WITH_GAPS = 2.3, 5.5
 #: Rows on which a sorted column costs as much as the array calls of a layout.
 _ROWS_OF_CALLS = 70_000
 #: The most values times classes of a binned column, which bounds the arrays of one node. Where
@@ -59,6 +59,7 @@ class Costs:
             self._binned = self._entry + _CELL * max(classes / _FEW_FOR_CELLS, 1) * cells
             self._has_few_levels = by_classes <= _MOST_BY_CLASSES
         self._binned *= np.where(glimpse.is_flag, _ENTRIES_OF_A_ONE * glimpse.non_zeros, 1)
+        self._drawn = _DRAWN_WITH_GAPS if root.has_missing else _DRAWN
         self.may_bin = targets.additive
 
     def drawing_pays(self, n_drawn: int) -> bool:
@@ -66,7 +67,7 @@ class Costs:
         is_binned = (self._binned < self._sorted) & self.may_bin
         # Bins leave out the cells of columns that were not drawn.
         kept = np.where(is_binned, np.minimum(self._binned, self._entry), self._sorted)
-        return bool(n_drawn * _DRAWN < kept.sum())
+        return bool(n_drawn * self._drawn < kept.sum())
 
     def better_in_bins(self, is_numeric: np.ndarray, is_category: np.ndarray) -> np.ndarray:
         """Mark the categories that fit, and all, some or none of the numeric columns."""

@@ -13,6 +13,7 @@ from cartlite._growth.layouts.listed.sparse import sparse_layouts
 from cartlite._growth.layouts.root import Root
 from cartlite._growth.layouts.sorted.columns import SortedColumns
 from cartlite._growth.layouts.sorted.drawn import DrawnColumns
+from cartlite._growth.layouts.sorted.resorted import ResortedColumns
 from cartlite._growth.sample import Sample
 from cartlite._growth.settings import Settings
 from cartlite._threads import Runner
@@ -20,6 +21,8 @@ from cartlite._threads import Runner
 #: Tables of fewer cells are not worth a closer look, nor are fewer sparse ones worth a layout.
 _LEAST_CELLS, _LEAST_SPARSE_CELLS = 60_000, 300_000
 _MOST_NON_ZEROS = 0.15
+#: Up to this many cells, sorting them at every level is quicker than moving them.
+_MOST_RESORTED = 20_000
 
 
 def lay_out(
@@ -35,10 +38,13 @@ def lay_out(
         grouped = grouped_layouts(root, categorical, targets, of_cuts)
         return grouped + sparse_layouts(root, numeric, of_cuts)
 
-    is_complete = not (len(categorical) or sample.has_missing)
-    drawn = draws if is_complete else None
-    if not len(categorical) and len(numeric) * len(root.rows) < _LEAST_CELLS:
-        return [DrawnColumns(root, drawn) if drawn else SortedColumns(root, numeric, False)]
+    drawn = None if len(categorical) else draws
+    n_cells = len(numeric) * len(root.rows)
+    if not len(categorical) and n_cells < _LEAST_CELLS:
+        if drawn:
+            return [DrawnColumns(root, drawn)]
+        is_tiny = not sample.has_missing and n_cells <= _MOST_RESORTED
+        return [ResortedColumns(root) if is_tiny else SortedColumns(root, numeric, False)]
     glimpse = Glimpse(root, is_numeric)
     costs = Costs(root, glimpse, targets, settings)
     if drawn and costs.drawing_pays(settings.max_features):

@@ -37,7 +37,7 @@ class Root:
             chosen = columns[group]
             adjacent = chosen[-1] - chosen[0] == len(chosen) - 1
             index = slice(chosen[0], chosen[-1] + 1) if adjacent else chosen
-            if X.flags.f_contiguous:
+            if X.flags.f_contiguous or X.size <= BLOCK // 8:
                 values = X.T[index]
             else:
                 values = np.empty((len(chosen), len(X)), X.dtype)

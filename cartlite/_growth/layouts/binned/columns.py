@@ -22,7 +22,7 @@ from cartlite._growth.move import Move
 from cartlite._growth.search import Search
 from cartlite._growth.splits import Splits
 from cartlite._growth.subsets.search import best_by_mean, best_subsets
-from cartlite._segments import BLOCK, batches, owners
+from cartlite._segments import BLOCK, batches, ranges
 
 #: Entries in a batch of nodes. It takes many calls, so it pays to make it large.
 _BATCH = 8 * BLOCK
@@ -84,8 +84,10 @@ class BinnedColumns:
         if shortens:
             self._lists.shorten(histogram)
         if search.column_draws is not None:
-            node, column = owners(histogram.sizes) + nodes.start, self._bins.column[histogram.bins]
-            histogram.keep(search.column_draws.looks_at(node, column).nonzero()[0])
+            first, sizes, node = histogram.columns(self._bins.column)
+            drawn = search.column_draws.looks_at(node, self._bins.column[histogram.bins[first]])
+            at = drawn.nonzero()[0]
+            histogram.keep(ranges(first[at], sizes[at]))
         if not len(histogram.bins):
             return None
         cuts = partial(CellCuts, search, self._bins, histogram)

@@ -14,7 +14,7 @@ from cartlite._growth.level import ONE, Channel
 from cartlite._growth.search import Search
 from cartlite._growth.splits import SeenLevels
 from cartlite._growth.subsets.runs import Order, OrderedCuts
-from cartlite._segments import owners, prefix_sums, ranges, run_starts, sizes_between, sizes_of
+from cartlite._segments import prefix_sums, ranges, sizes_between
 
 _NO_CELLS = np.zeros(0, np.intp), np.zeros(0, np.intp)
 
@@ -134,8 +134,7 @@ class CellCuts(OrderedCuts):
 
     def parts(self, classes: ClassWeights) -> Parts:
         histogram, twins, n_cells = self._histogram, self._twins, len(self._histogram.bins)
-        columns = run_starts(self._bins.column[histogram.bins], owners(histogram.sizes))
-        first = columns.repeat(sizes_of(columns, n_cells))
+        first = np.repeat(*histogram.columns(self._bins.column)[:2])
         in_lanes = ClassCells.of(histogram, classes).in_lanes(first, twins and twins.gaps)
         *weights, cell = in_lanes
         begin, end = first[self._after], self._after + ONE

@@ -18,7 +18,16 @@ from scipy import sparse
 
 from cartlite._growth.level import ONE, Channel
 from cartlite._growth.search import Search
-from cartlite._segments import BLOCK, prefix_sums, sizes_between, slices, starts_of
+from cartlite._segments import (
+    BLOCK,
+    owners,
+    prefix_sums,
+    run_starts,
+    sizes_between,
+    sizes_of,
+    slices,
+    starts_of,
+)
 
 #: Adding to one place again and again stalls, so there is more than one sink.
 SINKS = 2
@@ -172,6 +181,12 @@ class Histogram:
         table = self._add_up(values, place, bounds.item(-1))
         _empty_sinks(table, bounds[:-1])
         return table
+
+    def columns(self, column_of_bin: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return the first cell, the number of cells and the node of each column of each node."""
+        node = owners(self.sizes)
+        first = run_starts(column_of_bin.take(self.bins, mode="wrap"), node)
+        return first, sizes_of(first, len(node)), node[first] + self.nodes.start
 
     def keep(self, cells: np.ndarray) -> None:
         """Leave out all other cells, which must be those of whole columns of their nodes."""

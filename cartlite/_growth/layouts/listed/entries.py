@@ -118,7 +118,7 @@ class Entries(ABC):
         return self._best(search, segments)
 
     def moves(self, move: Move) -> list[Callable[[], None]]:
-        return [partial(self._move, move.partition())]
+        return [partial(self._move, move.partition)]
 
     def _move(self, partition: Partition) -> None:
         moved, lefts, rights = partition.apply(self._positions)

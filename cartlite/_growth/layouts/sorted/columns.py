@@ -19,8 +19,6 @@ from cartlite._segments import BLOCK, batches, slices, slices_up_to
 _MOST_REPEATS = 0.05
 #: Cells in a tile. Its many small calls hold the interpreter lock, so it pays to make it large.
 _TILE = 2 * BLOCK
-#: Up to this many cells, moving them costs more in calls than in memory traffic.
-_FEW_CELLS = BLOCK // 4
 
 
 class SortedColumns:
@@ -110,26 +108,16 @@ class SortedColumns:
         twins = self._lanes.missing_left[lanes] if self._has_gaps else None
         ranked = RankedTile(search, span, positions, column, ranks, twins)
         if search.column_draws is not None:
-            is_drawn = ranks[:, span.starts] != ranks[:, span.starts + span.sizes - 1]
+            is_drawn = ranked.varies()
             lane, at = is_drawn.nonzero()
             is_drawn[lane, at] = search.column_draws.looks_at(span.nodes[at], column[lane])
             ranked.bar((~is_drawn).repeat(span.sizes, 1))
         return search.best(ranked)
 
     def moves(self, move: Move) -> list[Callable[[], None]]:
-        if self._ranks_move and len(self._positions) * move.n_before <= _FEW_CELLS:
-            return [partial(self._replace, move.partition(np.intp))]
-        partition = move.partition()
+        partition = move.partition
         groups = slices(len(self._positions), BLOCK // len(partition.position))
         return [partial(self._move, partition, lanes) for lanes in groups]
-
-    def _replace(self, partition: Partition) -> None:
-        """Move small arrays into new ones, which takes fewer calls."""
-        before = slice(None), slice(0, len(partition.position))
-        moved, lefts, rights = partition.apply(self._positions[before])
-        shape = len(self._positions), -1
-        order = np.concatenate((lefts.reshape(shape), rights.reshape(shape)), 1)
-        self._positions, self._ranks = moved[order], self._ranks[before].take(order)
 
     def _move(self, partition: Partition, lanes: slice) -> None:
         before, (_, n_left, n_positions) = (lanes, slice(0, len(partition.position))), partition

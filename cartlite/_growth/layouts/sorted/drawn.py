@@ -1,42 +1,29 @@
-"""`max_features` on complete numeric columns: sort each node by just the columns that it drew.
+"""`max_features` on numeric columns: sort each node by just the columns that it drew.
 
 Keeping every column sorted would cost as much as searching them all.
 """
 
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 
 from cartlite._growth.draws import Draws
 from cartlite._growth.layouts.base import Task
-from cartlite._growth.layouts.ranks import presort, rank_dtype
 from cartlite._growth.layouts.root import Root
-from cartlite._growth.layouts.sorted.tiles import RankedTile, Span
+from cartlite._growth.layouts.sorted.resorted import ResortedColumns
+from cartlite._growth.layouts.sorted.tiles import Span
 from cartlite._growth.level import Level
-from cartlite._growth.move import Move
 from cartlite._growth.search import Search
 from cartlite._growth.splits import Splits
 from cartlite._segments import BLOCK, batches, ranges, slices, starts_of
 
 
-class DrawnColumns:
-    """Tables of columns by rows: each cell's rank and, with weights, its place in sorted order."""
+class DrawnColumns(ResortedColumns):
+    """Lanes in which each node has its own columns."""
 
     def __init__(self, root: Root, draws: Draws) -> None:
-        n_rows, n_columns = root.X.shape
-        self._draws, self._ranks = draws, np.empty((n_columns, n_rows), rank_dtype(root.units))
-        # Without weights the ranks are small enough to sort by.
-        self._keys = self._ranks if root.units is None else np.empty(self._ranks.shape, np.int32)
-
-        def fill(columns: np.ndarray, values: np.ndarray) -> None:
-            order, ranks = presort(values, root.units, False)
-            cells = root.rows.take(order) + columns[:, None] * n_rows
-            self._ranks.reshape(-1)[cells] = ranks
-            if root.units is not None:
-                self._keys.reshape(-1)[cells] = np.arange(len(root.rows), dtype=np.int32)
-
-        list(root.map(fill, np.arange(n_columns)))
+        super().__init__(root)
+        self._draws = draws
 
     def searches(self, search: Search) -> list[Task]:
         cost = search.level.sizes * self._draws.max_features + len(self._ranks)
@@ -56,21 +43,11 @@ class DrawnColumns:
         self, search: Search, span: Span, column: np.ndarray, varies: np.ndarray
     ) -> Splits | None:
         """Search each node's columns, and mark the nodes in which one of them varies."""
-        rows, length = search.level.rows[span.positions], len(span.node)
-        firsts = (column * self._ranks.shape[1]).repeat(span.sizes, 1)
-        position_bits, key_bits = length.bit_length(), (2 * self._ranks.shape[1]).bit_length()
-        # One sort of node, key and position, packed in that order, sorts every node.
-        keys = self._keys.take(firsts + rows, mode="wrap").astype(np.int64) << position_bits
-        keys += ((span.node - span.nodes[0]) << (key_bits + position_bits)) + np.arange(length)
-        keys.sort()
-        positions = keys & ((1 << position_bits) - 1)
-        if self._keys is self._ranks:
-            ranks = (keys >> position_bits) & ((1 << key_bits) - 1)
-        else:
-            ranks = self._ranks.take(firsts + rows.take(positions), mode="wrap")
-        varies |= (ranks[:, span.starts] != ranks[:, span.starts + span.sizes - 1]).any(axis=0)
-        positions += span.positions.start
-        return search.best(RankedTile(search, span, positions, column, ranks, None))
+        cells = (column * self._ranks.shape[1]).repeat(span.sizes, 1)
+        cells += search.level.rows[span.positions]
+        tile = self._tile(search, span, column, lambda table: table.take(cells, mode="wrap"))
+        varies |= tile.varies().any(axis=0)
+        return search.best(tile)
 
     def _draw_on(self, level: Level, span: Span, stuck: np.ndarray, column: np.ndarray) -> None:
         """Set `column`, for nodes that drew only constant ones, to their first that varies."""
@@ -85,6 +62,3 @@ class DrawnColumns:
         varying, at = varies.nonzero()
         is_first = self._draws.comes_first(nodes[at], varying)
         column[stuck[at[is_first]]] = varying[is_first]
-
-    def moves(self, move: Move) -> list[Callable[[], None]]:
-        return []

@@ -116,6 +116,11 @@ class RankedTile(_Tile):
             leading = self._ranks.take(self.starts + twins[:, None] * self.shape[1])
             barred[twins] |= (leading != missing_rank(ranks.dtype)).repeat(self.sizes, 1)
 
+    def varies(self) -> np.ndarray:
+        """Tell, as lanes by nodes, where a column has several values. Missing is one."""
+        ranks = self._ranks.reshape(self.shape)
+        return ranks[:, self.starts] != ranks[:, self.starts + self.sizes - 1]
+
     def contenders(self, hits: np.ndarray) -> Contenders:
         _, node, column = self._locate(hits)
         low, high = self._ranks[hits], self._ranks[1:][hits]
