@@ -1,9 +1,38 @@
 import numpy as np
 import pytest
 
+from cartlite._growth import class_weights, duplicates
+from cartlite._growth.criteria import classes, targets
 from cartlite._growth.layouts import plan
 from cartlite._growth.layouts.binned import columns
 from cartlite._growth.layouts.costs import Costs
+from cartlite._growth.subsets import search
+
+IN_BINS = [
+    (plan, "_LEAST_CELLS", 0),
+    (Costs, "better_in_bins", lambda self, *kinds: sum(kinds) * self.may_bin > 0),
+    (Costs, "drawing_pays", lambda *_: False),
+    (columns, "_LEAST_FLAGS", 1),
+    (columns, "_BATCH", 400),
+]
+MERGED = [
+    (duplicates, "_LEAST_ROWS", 1),
+    (duplicates, "_GLIMPSE", 1),
+    (duplicates, "_MOST_DISTINCT", 1),
+]
+MANY_CLASSES = [
+    (class_weights, "_FEW_PACKED", 2),
+    (class_weights, "_FEW_UNPACKED", 2),
+    (classes, "_FEW_CLASSES", 2),
+    (targets, "_FEW_CLASSES", 2),
+    (search, "_WALKED", 200),
+]
+LAYOUTS = {
+    "as planned": [],
+    "in bins": IN_BINS,
+    "moved and merged": [(plan, "_MOST_RESORTED", 0), *MERGED],
+    "in bins, merged, as if classes were many": IN_BINS + MERGED + MANY_CLASSES,
+}
 
 
 @pytest.fixture(autouse=True)
@@ -12,14 +41,8 @@ def seeded_peers():
     np.random.seed(0)  # noqa: NPY002
 
 
-@pytest.fixture(params=["as planned", "in bins"])
+@pytest.fixture(params=LAYOUTS)
 def every_layout(request, monkeypatch):
-    """Run a test again with small tables held as large ones are: in bins, a few nodes a batch."""
-    if request.param == "in bins":
-        monkeypatch.setattr(plan, "_LEAST_CELLS", 0)
-        monkeypatch.setattr(
-            Costs, "better_in_bins", lambda self, *kinds: sum(kinds) * self.may_bin > 0
-        )
-        monkeypatch.setattr(Costs, "drawing_pays", lambda *_: False)
-        monkeypatch.setattr(columns, "_LEAST_FLAGS", 1)
-        monkeypatch.setattr(columns, "_BATCH", 400)
+    """Run a test again with small tables held in the ways that large ones are."""
+    for owner, name, value in LAYOUTS[request.param]:
+        monkeypatch.setattr(owner, name, value)

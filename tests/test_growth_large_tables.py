@@ -197,6 +197,47 @@ def test_duplicate_rows_may_come_in_any_order(criterion):
     assert_same_tree(first, second, rtol=0)
 
 
+def few_distinct_rows(rng, rows=6000):
+    X = rng.integers(0, (2, 3, 6, 15), (rows, 4)).astype(float)
+    X[rng.random(rows) < 0.1, 2] = np.nan
+    return X
+
+
+@pytest.mark.parametrize("offset", [0, 2.0**50])
+@pytest.mark.parametrize("params", [{}, {"min_samples_leaf": 40}, {"ccp_alpha": 1e-3}])
+def test_rows_that_differ_only_in_their_target(params, offset):
+    """Squared error pools such rows in a dense table, and never in a sparse one."""
+    for rng in generators(2, "pools", offset):
+        X = few_distinct_rows(rng)
+        y = target(rng, X, "squared_error", ties=True) * (X[:, 3] > 2)
+        w = one_of(rng, None, rng.integers(0, 4, len(y)))
+        pooled = tree_for("squared_error", **params).fit(X, y + offset, w)
+        assert_same_tree(pooled, clone(pooled).fit(sparse.csr_array(X), y + offset, w))
+        order = rng.permutation(len(y))
+        shuffled = clone(pooled).fit(X[order], y[order] + offset, w if w is None else w[order])
+        assert_same_tree(pooled, shuffled, rtol=0)
+
+
+def test_pools_of_equal_means_are_split_in_the_order_of_their_levels():
+    """No split gains anything, but no node is pure either."""
+    levels = np.arange(40)
+    X, y = levels.repeat(150)[:, None], 0.1 + np.outer(levels + 1, np.tile([-0.3, 0.1, 0.2], 50))
+    tree = tree_for("squared_error", categorical_features=[0]).fit(X, y.ravel()).tree_
+    splits = np.flatnonzero(tree.feature == 0)
+    assert [tree.left_levels(node).tolist() for node in splits] == [[code] for code in range(39)]
+    np.testing.assert_allclose(tree.impurity[tree.feature < 0], y.var(axis=1))
+
+
+@pytest.mark.parametrize("criterion", ["gini", "entropy"])
+@pytest.mark.parametrize("classes", [9, 70])
+def test_many_classes_on_columns_of_few_values(criterion, classes):
+    for rng in generators(2, criterion, classes):
+        X = np.c_[few_distinct_rows(rng), rng.integers(0, (2, 2, 2, 2, 4, 5, 6), (6000, 7))]
+        y, w = target(rng, X, criterion, classes), one_of(rng, None, rng.uniform(0.1, 3, 6000))
+        dense = tree_for(criterion).fit(X, y, w)
+        assert_same_tree(dense, clone(dense).fit(sparse.csr_array(X), y, w))
+
+
 @pytest.mark.parametrize("criterion", CRITERIA)
 def test_full_depth_is_the_same_dense_sparse_shuffled_and_threaded(criterion):
     for rng in generators(1, criterion, "layouts"):
@@ -231,20 +272,21 @@ def test_nearly_distinct_columns_are_never_cut_between_equal_values(criterion, n
 
 @pytest.mark.parametrize("criterion", CRITERIA[:-1])
 def test_categories_in_bins_agree_with_categories_in_groups(criterion, monkeypatch):
-    for rng in generators(3, criterion, "levels"):
+    for rng, classes in zip(generators(4, criterion, "levels"), (2, 5, 12, 40), strict=True):
         X = np.c_[rng.integers(0, (40, 9, 2, 30), (3000, 4)), rng.normal(size=3000)]
         X[rng.random(X.shape) < 0.05] = np.nan
-        y, w = target(rng, X, criterion), weights(rng, 3000)
+        y, w = target(rng, X, criterion, classes), weights(rng, 3000)
         model = tree_for(criterion, categorical_features=[0, 1, 2])
         model.set_params(min_samples_leaf=one_of(rng, 1, 2))
         with monkeypatch.context() as patch:
-            patch.setattr(costs, "_MOST_LEVELS_BY_CLASSES", 0)
+            patch.setattr(costs, "_MOST_BY_CLASSES", 0)
+            patch.setattr(costs, "_MOST_LEVELS_BY_MANY_CLASSES", 0)
             grouped = clone(model).fit(X, y, w)
         assert_same_tree(model.fit(X, y, w), grouped)
         np.testing.assert_array_equal(model.tree_.level_goes_left, grouped.tree_.level_goes_left)
 
 
-@pytest.mark.parametrize("classes", [0, 2, 5, 11])
+@pytest.mark.parametrize("classes", [0, 2, 5, 11, 60])
 def test_nodes_of_every_size_are_counted_exactly(classes):
     """Counts share their bits with sums, in ways that change at several sizes of node."""
     rng, criterion = np.random.default_rng(classes), "gini" if classes else "squared_error"

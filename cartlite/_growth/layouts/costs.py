@@ -17,6 +17,8 @@ _CELL, _FEW_FOR_CELLS = 2.6, 8
 _WEIGHTED = 2.7
 #: Where cells list their classes: what an entry, a listed class and a class left out cost.
 _LISTED_ENTRY, _LISTED, _UNLISTED = 0.3, 1.2, 0.02
+#: Beyond this many classes, the tables of classes by nodes that bins need grow too large.
+_MOST_CLASSES = 256
 #: Entries for each 1 of a flag, since every row has room for as many as the fullest.
 _ENTRIES_OF_A_ONE = 1.5
 #: A column that is sorted again in each node that draws it, in a table without gaps and with.
@@ -60,7 +62,7 @@ class Costs:
             self._has_few_levels = by_classes <= _MOST_BY_CLASSES
         self._binned *= np.where(glimpse.is_flag, _ENTRIES_OF_A_ONE * glimpse.non_zeros, 1)
         self._drawn = _DRAWN_WITH_GAPS if root.has_missing else _DRAWN
-        self.may_bin = targets.additive
+        self.may_bin = targets.additive and n_classes <= _MOST_CLASSES
 
     def drawing_pays(self, n_drawn: int) -> bool:
         """Tell whether to sort each node by the columns that it draws, and keep none sorted."""
