@@ -125,6 +125,7 @@ def _scale() -> Iterator[Workload]:
     yield row("memory-gini", table=continuous)
     yield row("memory-squared", table=regression)
     yield row("memory-narrow", table=partial(continuous, MILLION, 6), max_depth=12)
+    yield row("memory-narrow-full", table=partial(regression, 300_000, 6))
     yield row("memory-10-values", table=partial(data.few_valued, 10, 2))
     yield row("memory-1000-classes", table=partial(continuous, classes=1_000), max_depth=8)
     yield row("memory-sqrt-nan", table=data.with_gaps, max_features="sqrt")

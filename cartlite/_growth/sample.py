@@ -68,10 +68,8 @@ class Sample:
 
     def _scale_down(self, weight: np.ndarray, heaviest: float) -> None:
         scale = float(np.ldexp(1.0, np.frexp(heaviest)[1]))
-        self.weight, self.weight_scale = (
-            np.maximum(weight / scale, _LIGHTEST),
-            self.weight_scale * scale,
-        )
+        self.weight = np.maximum(weight / scale, _LIGHTEST)
+        self.weight_scale *= scale
 
     def _keep(self, rows: np.ndarray) -> None:
         """Shrink the table to these rows."""

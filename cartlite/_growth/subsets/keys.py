@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -25,14 +26,11 @@ class OrderingKeys:
         self._weight = weights.counts if weights.share is None else Channel(weights.share)
         self._sources: list[Callable[[Runs], np.ndarray]] = []
         is_plain = targets.one_order_is_exact and weights.share is None
-        if is_plain and (channel := criterion.first_channel()):
-            reach = abs(
-                channel.values if weights.counts is None else channel.values / weights.counts.values
-            )
+        if is_plain and (channel := criterion.first_channel()):  # which is summed anyway
+            key = channel.values if weights.units is None else channel.values / weights.units.values
             # Where pools have equal means, their spread keeps rounding from ordering them.
-            self._add_source(
-                channel, reach, TINY if targets.pools is None else np.sqrt(criterion.risk)
-            )
+            slack = TINY if targets.pools is None else np.sqrt(criterion.risk)
+            self._add_key(key, channel, slack)
             return
         for output, n_classes in enumerate(targets.n_classes):
             y = targets.y[output].take(level.rows)
@@ -49,12 +47,9 @@ class OrderingKeys:
         """Return the mean of each key in each run, within ±1, as keys by runs."""
         return np.concatenate([source(runs) for source in self._sources])
 
-    def _add_key(self, key: np.ndarray) -> None:
-        self._add_source(Channel(self._weights.times(key)), abs(key), TINY)
-
-    def _add_source(self, weighted: Channel, reach: np.ndarray, slack: float | np.ndarray) -> None:
-        """Add a key, given its rows' weighted values and their absolute ones."""
-        bound = np.maximum.reduceat(reach, self._level.starts) + slack
+    def _add_key(self, key: np.ndarray, weighted: Channel | None = None, slack: Any = TINY) -> None:
+        bound = np.maximum.reduceat(abs(key), self._level.starts) + slack
+        weighted = weighted or Channel(self._weights.times(key))
         self._sources.append(partial(_means, weighted, self._weight, bound))
 
     def _add_classes(self, label: np.ndarray, shares: np.ndarray) -> None:

@@ -62,21 +62,18 @@ class BinnedColumns:
 
     def __init__(self, bins: Bins, targets: Targets) -> None:
         self._bins, self._lists, self._targets = bins, bins.lists, targets
-        self._n_classes = int(targets.n_classes.sum())
-        self._classes_in_a_word = (16 if targets.lists_classes else 3) // (
-            3 if targets.has_shares else 1
-        )
+        # A slot may be a cell, whose arrays grow with the classes: less so if it lists its own.
+        classes = int(targets.n_classes.sum()) * (3 if targets.has_shares else 1)
+        self._per_slot = 2 + classes // (16 if targets.lists_classes else 3)
 
     def searches(self, search: Search) -> list[Task]:
         level, width = search.level, self._lists.labels.shape[1]
         n_slots = np.add.accumulate(self._lists.lengths)
         n_entries, all_slots = len(level.rows) * width, n_slots.item(-1)
         task = partial(self._search, search, all_slots > _LONGEST_LISTS * n_entries)
-        # A slot may be a cell, whose arrays grow with the classes.
-        per_slot = 2 + self._n_classes // self._classes_in_a_word
-        if n_entries + all_slots * per_slot <= _BATCH:
+        if n_entries + all_slots * self._per_slot <= _BATCH:
             return [partial(task, slice(0, len(level.sizes)))]
-        cost = level.ends * width + n_slots * per_slot
+        cost = level.ends * width + n_slots * self._per_slot
         return [partial(task, nodes) for nodes in batches(cost, _BATCH)]
 
     def _search(self, search: Search, shortens: bool, nodes: slice) -> Splits | None:
@@ -85,9 +82,9 @@ class BinnedColumns:
             self._lists.shorten(histogram)
         if search.column_draws is not None:
             first, sizes, node = histogram.columns(self._bins.column)
-            drawn = search.column_draws.looks_at(node, self._bins.column[histogram.bins[first]])
-            at = drawn.nonzero()[0]
-            histogram.keep(ranges(first[at], sizes[at]))
+            column = self._bins.column[histogram.bins[first]]
+            drawn = search.column_draws.looks_at(node, column).nonzero()[0]
+            histogram.keep(ranges(first[drawn], sizes[drawn]))
         if not len(histogram.bins):
             return None
         cuts = partial(CellCuts, search, self._bins, histogram)
