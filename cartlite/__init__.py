@@ -16,7 +16,7 @@ from cartlite._export import (
     to_sklearn,
 )
 
-__version__ = "0.2.0"
+__version__ = "0.2.1"
 
 __all__ = [
     "CARTClassifier",

@@ -18,12 +18,13 @@ IN_BINS = [
 MERGED = [
     (duplicates, "_LEAST_ROWS", 1),
     (duplicates, "_GLIMPSE", 1),
-    (duplicates, "_MOST_DISTINCT", 1),
+    (duplicates, "_MERGING", 0),
+    (duplicates, "_MERGED_ROW", 1),
 ]
 MANY_CLASSES = [
     (class_weights, "_FEW_PACKED", 2),
     (class_weights, "_FEW_UNPACKED", 2),
-    (classes, "_FEW_CLASSES", 2),
+    (classes, "_MOST_WITH_COMMON_CODES", 2),
     (targets, "_FEW_CLASSES", 2),
     (search, "_WALKED", 200),
 ]

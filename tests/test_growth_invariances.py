@@ -169,3 +169,18 @@ def test_levels_of_equal_means_keep_their_own_order(n_levels, limit):
     for step in (1, -1):
         left = model.fit(X[::step], y[::step]).tree_.left_levels(0)
         assert left.tolist() == ([0, 1, 2] if limit else [0])
+
+
+def test_row_order_does_not_change_balanced_class_weights():
+    rng = np.random.default_rng(0)
+    X, y, w = rng.normal(size=(300, 3)), rng.integers(0, 3, 300), rng.uniform(0.1, 3, 300)
+    first, second = (
+        tree_for("gini", class_weight="balanced", max_depth=3).fit(X[rows], y[rows], w[rows])
+        for rows in (np.arange(300), rng.permutation(300))
+    )
+    assert_same_tree(first, second, rtol=0)
+
+
+@pytest.mark.parametrize("y", [[-0.0, -0.0, 0.0], [0.0, -0.0, -0.0], [-0.0, 0.0, -0.0]])
+def test_a_median_of_zero_has_no_sign(y):
+    assert not np.signbit(tree_for("absolute_error").fit(np.ones((3, 1)), y).tree_.value).any()

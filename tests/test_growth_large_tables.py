@@ -21,6 +21,7 @@ from scipy import sparse
 from scipy.special import xlogy
 from sklearn.base import clone
 
+from cartlite._growth import duplicates
 from cartlite._growth.layouts import costs
 
 ROWS = 8_000
@@ -216,6 +217,19 @@ def test_rows_that_differ_only_in_their_target(params, offset):
         order = rng.permutation(len(y))
         shuffled = clone(pooled).fit(X[order], y[order] + offset, w if w is None else w[order])
         assert_same_tree(pooled, shuffled, rtol=0)
+
+
+@pytest.mark.parametrize("hashes", ["as they are", "alike but for their lowest bits"])
+def test_the_order_of_rows_does_not_decide_which_are_pooled(hashes, monkeypatch):
+    if hashes != "as they are":
+        whole = duplicates._hashes
+        monkeypatch.setattr(duplicates, "_hashes", lambda *table: whole(*table) >> np.uint64(34))
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(10_000, 20))
+    X[:40, 0] = np.nan
+    X, y, order = np.tile(X, (2, 1)), rng.choice([0.1, 0.7], 20_000), rng.permutation(20_000)
+    model = tree_for("squared_error", max_depth=9)
+    assert_same_tree(clone(model).fit(X, y), model.fit(X[order], y[order]), rtol=0)
 
 
 def test_pools_of_equal_means_are_split_in_the_order_of_their_levels():

@@ -181,12 +181,19 @@ def weigh_classes(
     for scheme, code, labels in zip(schemes, codes, classes, strict=True):
         with np.errstate(over="ignore", invalid="ignore"):  # the result is checked
             if scheme == "balanced":
-                totals = np.bincount(code, weight)
+                totals = _class_totals(code, weight)
                 share = combined / np.where(totals > 0, totals, np.inf).take(code)
                 combined = share * (totals.sum() / np.count_nonzero(totals))
             elif scheme is not None:
                 combined = combined * _listed_factors(scheme, labels).take(code)
     return _usable(combined, "class_weight")
+
+
+def _class_totals(code: np.ndarray, weight: np.ndarray | None) -> np.ndarray:
+    if weight is None:
+        return np.bincount(code)
+    order = weight.argsort()  # so that the sums don't depend on the order of the rows
+    return np.bincount(code[order], weight[order])
 
 
 def _listed_factors(scheme: Any, labels: np.ndarray) -> np.ndarray:

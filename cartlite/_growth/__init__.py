@@ -10,6 +10,8 @@ lane
 bin, cell
     One distinct value of a column, and the rows of one node that have it. `layouts/binned` has
     more words of its own.
+part
+    The rows of one class in a cell.
 run
     A cell of a categorical column, in whichever layout.
 cut
@@ -19,7 +21,11 @@ channel
     One int64 for each position. A layout sums channels over heads, and a criterion turns the sums
     into gains. Whole numbers add up quickly, exactly and in any order.
 units
-    Weights as whole numbers: 1 a row if all are equal, else scaled so that a node has about 2**61.
+    Weights as whole numbers. They are exact if all are equal, or if they are *counts*: small whole
+    numbers, or the copies of merged rows. Other weights are *shares* of their node, scaled so that
+    it has about 2**61.
+pool
+    A merged row whose copies differ in their target.
 rank
     Twice a value's weighted mid-rank in its column. Ranks order the values and measure margins.
 """

@@ -9,7 +9,7 @@ from cartlite._growth.level import Channel, Weights
 from cartlite._segments import slices
 
 #: Beyond this many classes, listing those that each set has is quicker than summing channels.
-_FEW_PACKED, _FEW_UNPACKED = 20, 5
+_FEW_PACKED, _FEW_UNPACKED = 24, 5
 
 
 def are_many(n_classes: int, has_shares: bool) -> bool:
@@ -25,6 +25,7 @@ class ClassWeights:
     Attributes
     ----------
     label : ndarray of shape (n_positions,)
+        Each row's class, as an index into `totals`.
     units : Channel or None
     totals : ndarray of shape (n_classes, n_nodes)
         The weight of each class in each node, as int32 if that holds the square of any count.

@@ -5,13 +5,30 @@ from typing import NamedTuple
 import numpy as np
 
 from cartlite._growth.draws import mix, uniform
+from cartlite._growth.settings import Settings
 from cartlite._segments import BLOCK, run_starts, sizes_of, slices
 
-#: Merging pays only if it leaves at most this share of the rows.
-_MOST_DISTINCT = 0.7
+#: In levels of growth: what merging costs, and what laying out the columns does.
+_MERGING, _LAYING_OUT = 3.5, 3
+#: A merged row costs this many plain ones, and the average row passes at most so many levels.
+_MERGED_ROW, _MOST_LEVELS = 1.2, 20
 _LEAST_ROWS = 4096
-#: If about this many rows already repeat so often, all of them are sure to be worth hashing.
+#: If about this many rows already repeat so often, all of them are worth hashing.
 _GLIMPSE, _MOST_DISTINCT_IN_GLIMPSE = 512, 0.9
+
+
+def most_distinct(settings: Settings) -> float:
+    """Return the share of the rows that merging may leave, if it is to pay."""
+    depth = min(settings.max_depth or _MOST_LEVELS, _MOST_LEVELS)
+    if settings.max_leaf_nodes:
+        depth = min(depth, settings.max_leaf_nodes.bit_length() + 2)
+    return (1 - _MERGING / (depth + _LAYING_OUT)) / _MERGED_ROW
+
+
+def may_pool(settings: Settings, n_outputs: int) -> bool:
+    """Tell whether growth needs only the mean and the spread of targets that stay together."""
+    is_variance = settings.criterion == "squared_error" and n_outputs == 1
+    return is_variance and settings.monotonic_cst is None
 
 
 class Pools(NamedTuple):
@@ -42,51 +59,54 @@ class Pools(NamedTuple):
         return excess, np.add.reduceat(residual * residual * weight, self.starts)
 
 
-def may_repeat(X: np.ndarray, y: np.ndarray, rows: np.ndarray) -> bool:
-    """Tell, far sooner than hashing would, whether enough of these rows can be equal.
+def may_repeat(X: np.ndarray, y: np.ndarray, rows: np.ndarray, most: float, gaps: bool) -> bool:
+    """Tell, far sooner than hashing would, whether these rows may have only `most` distinct ones.
 
     Only a look at all of them says no, so that their order can't change what is merged.
     """
     if len(rows) < _LEAST_ROWS:
         return False
     some = rows[:: len(rows) // _GLIMPSE]
-    if _distinct(_projections(X[some], y[:, some])) < _MOST_DISTINCT_IN_GLIMPSE * len(some):
+    if _distinct(_projections(X[some], y[:, some], gaps)) < _MOST_DISTINCT_IN_GLIMPSE * len(some):
         return True
-    return _distinct(_projections(X, y).take(rows)) <= _MOST_DISTINCT * len(rows)
+    return _distinct(_projections(X, y, gaps).take(rows)) <= most
 
 
 def _distinct(numbers: np.ndarray) -> int:
     return len(run_starts(np.sort(numbers)))
 
 
-def _projections(X: np.ndarray, y: np.ndarray) -> np.ndarray:
+def _projections(X: np.ndarray, y: np.ndarray, gaps: bool) -> np.ndarray:
     """Return a number for each row, which equal rows share."""
     factors = uniform(mix(np.zeros(1, np.uint64), np.arange(1, X.shape[1] + 1))).astype(X.dtype)
     sums = y[:1].sum(axis=0, dtype=np.float64)
     with np.errstate(over="ignore", invalid="ignore"):
         for block in slices(len(X), BLOCK // X.shape[1]):
-            part = np.einsum("ij,j->i", X[block], factors)
-            if np.isnan(part).any():
-                part = np.einsum("ij,j->i", np.fmax(X[block], -0.5), factors)
-            sums[block] += part
+            cells = np.fmax(X[block], -0.5) if gaps else X[block]
+            sums[block] += np.einsum("ij,j->i", cells, factors)
     return sums
 
 
 def equal_rows(
-    X: np.ndarray, y: np.ndarray, rows: np.ndarray
+    X: np.ndarray, y: np.ndarray, rows: np.ndarray, most: float
 ) -> tuple[np.ndarray, np.ndarray] | None:
     """Return `rows` with equal ones together, in their old order, and where each group starts.
 
-    Return None if too few are equal. `y` holds the outputs to compare, which may be none.
+    Return None for more than `most` groups. `y` holds the outputs to compare, which may be none.
     """
     # The lowest bits of each hash make way for its position, so that a plain sort keeps the order.
     position_bits = np.uint64((1 << len(rows).bit_length()) - 1)
     hashes = _hashes(X, y).take(rows)
     keys = np.sort(hashes & ~position_bits | np.arange(len(rows), dtype=np.uint64))
-    starts = run_starts(keys & ~position_bits)
-    if len(starts) > _MOST_DISTINCT * len(rows):
+    order = (keys & position_bits).view(np.int64)
+    hashes = hashes.take(order)
+    if (hashes[1:] < hashes[:-1]).any():  # some differ only in the bits that made way
+        mend = hashes.argsort(kind="stable")
+        order, hashes = order.take(mend), hashes.take(mend)
+    starts = run_starts(hashes)
+    if len(starts) > most:
         return None
-    rows = rows.take((keys & position_bits).view(np.int64))
+    rows = rows.take(order)
     is_start = np.zeros(len(rows), bool)
     is_start[starts] = True
     for block in slices(len(rows) - 1, BLOCK // X.shape[1]):  # hashes can collide

@@ -29,7 +29,7 @@ def grow(
 ) -> Tree:
     """Grow a tree on encoded columns and on targets of shape (n_outputs, n_rows)."""
     _keep_temporaries_on_the_heap()
-    sample = Sample(X, y, weight, Targets.may_pool(settings, len(y)))
+    sample = Sample(X, y, weight, settings)
     targets = Targets(sample, settings.criterion, n_classes)
     history = History(sample, targets)
     budget = None if settings.max_leaf_nodes is None else LeafBudget(settings.max_leaf_nodes)

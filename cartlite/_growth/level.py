@@ -87,8 +87,8 @@ class Channel:
     totals : ndarray of shape (n_nodes,) or None
         Their sum in each node. None if it is 0 in every node.
     spare_bits : int
-        A *narrow* channel has some. In a node whose number of rows fits in as many bits, its sums
-        stay below ``2 ** (62 - spare_bits)``, so a layout can count the rows in the same pass.
+        A *narrow* channel has some. In a node whose exact units fit in as many bits, its sums
+        stay below ``2 ** (62 - spare_bits)``, so a layout can add up the units in the same pass.
     absorbed : ndarray of shape (n_nodes,) or None
         The rounding error that was taken from each node's first row, to make its total 0.
     """
@@ -107,7 +107,7 @@ class Channel:
         return self.totals
 
     def is_narrow(self, sizes: np.ndarray) -> bool:
-        """Tell whether the channel leaves room to count the rows of nodes of these sizes."""
+        """Tell whether the channel leaves room for the units of nodes that have this many."""
         return bool(self.spare_bits) and not sizes.item(sizes.argmax()) >> self.spare_bits
 
 

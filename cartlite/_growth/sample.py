@@ -3,7 +3,8 @@
 import numpy as np
 
 from cartlite._columns import Matrix
-from cartlite._growth.duplicates import Pools, equal_rows, may_repeat
+from cartlite._growth.duplicates import Pools, equal_rows, may_pool, may_repeat, most_distinct
+from cartlite._growth.settings import Settings
 from cartlite._segments import run_starts, sizes_of
 from cartlite._tree import Cells
 
@@ -15,8 +16,8 @@ _MOST_COUNTED = 4
 class Sample:
     """The table, targets and weights of one fit.
 
-    Rows that are equal in every column and target may be merged into one. With `may_pool`, their
-    targets need not be equal.
+    Rows that are equal in every column and target may be merged into one. Where the criterion
+    allows, their targets need not be equal.
 
     Attributes
     ----------
@@ -24,9 +25,9 @@ class Sample:
         Numbers or class codes. A row that pools several targets has the least of them.
     rows : ndarray
         The rows of positive weight, sorted by target and weight. Nodes keep this order, so float
-        sums don't depend on the user's, and a node is pure if its first and last targets are equal.
+        sums don't depend on the user's.
     target_rank : ndarray
-        Equal for rows whose targets are all equal.
+        Equal for rows whose targets are all equal. A node is pure if its first and last rows' are.
     counts, weight : ndarray or None
         The weights divided by `weight_scale`: `counts` if they are small whole numbers, or else
         `weight`, which never exceeds 1. Both are None if all rows weigh the same.
@@ -36,24 +37,27 @@ class Sample:
         The targets behind each row, if merged rows may differ in them.
     """
 
-    def __init__(self, X: Matrix, y: np.ndarray, weight: np.ndarray | None, may_pool: bool) -> None:
+    def __init__(
+        self, X: Matrix, y: np.ndarray, weight: np.ndarray | None, settings: Settings
+    ) -> None:
         self.X, self.y, self.weight_scale = X, y, 1.0
         self.rows = np.arange(y.shape[1]) if weight is None else _by_weight(weight)
         self.counts: np.ndarray | None = None
         self.weight: np.ndarray | None = None
         self.copies: np.ndarray | None = None
         self.pools: Pools | None = None
+        self.has_missing = bool(
+            np.isnan((X if isinstance(X, np.ndarray) else X.data).min(initial=0))
+        )
         if weight is not None:
             self._weigh(weight)
         if isinstance(X, np.ndarray):
-            self._merge_equal_rows(X, may_pool and self.weight is None)
+            self._merge_equal_rows(X, settings)
             if 2 * len(self.rows) < self.y.shape[1]:  # or absent rows would cost most
                 self._keep(self.rows)
         self._sort(self.y if self.pools is None else self.pools.keys())
 
         self.cells = Cells(self.X)
-        numbers = self.X if isinstance(self.X, np.ndarray) else self.X.data
-        self.has_missing = bool(np.isnan(numbers.min(initial=0)))
         weight = self.weight if self.counts is None else self.counts
         self.total_weight = len(self.rows) if weight is None else weight.take(self.rows).sum()
 
@@ -78,14 +82,16 @@ class Sample:
             None if weight is None else weight.take(rows) for weight in (self.counts, self.weight)
         )
 
-    def _merge_equal_rows(self, X: np.ndarray, pools_targets: bool) -> None:
+    def _merge_equal_rows(self, X: np.ndarray, settings: Settings) -> None:
         """Let the first of each group of equal rows stand for it, if that pays."""
+        pools_targets = self.weight is None and may_pool(settings, len(self.y))
+        most = most_distinct(settings) * len(self.rows)
         compared = self.y[:0] if pools_targets else self.y
-        if not may_repeat(X, compared, self.rows):
+        if not may_repeat(X, compared, self.rows, most, self.has_missing):
             return
         if pools_targets:
             self._sort(self.y)
-        if not (groups := equal_rows(X, compared, self.rows)):
+        if not (groups := equal_rows(X, compared, self.rows, most)):
             return
         rows, starts = groups
         counts = None if self.counts is None else self.counts.take(rows)

@@ -37,8 +37,8 @@ class Search:
         #: Room for the keys by which all batches order the levels of categories.
         self.ordering_keys: Any = None
         self._to_match: np.ndarray | None = None
-        counts_rows = level.sample.copies is None and weights.counts is None
-        self._copies = None if counts_rows or settings.min_samples_leaf == 1 else level.copies()
+        needs_copies = level.sample.copies is not None or weights.counts is not None
+        self._copies = level.copies() if needs_copies and settings.min_samples_leaf > 1 else None
 
     def expect_several_batches(self) -> None:
         """Remember each node's best gain, so that later batches can pass over it if they trail."""

@@ -17,7 +17,7 @@ from cartlite._growth.level import FULL_SCALE, Channel, Level, Weights
 from cartlite._segments import owners, run_starts, running_sums, sizes_of, starts_of
 
 #: With more classes than this, it pays for each node to number only those that it has.
-_FEW_CLASSES = 5
+_MOST_WITH_COMMON_CODES = 5
 
 
 class _ClassTerms(Criterion):
@@ -27,7 +27,8 @@ class _ClassTerms(Criterion):
         self._weights, self._label, self._n_classes = weights, label, n_classes
         n_nodes, node = len(level.sizes), owners(level.sizes)
         order: Any = slice(None)  # a single output comes sorted within each node
-        if len(level.sample.y) > 1:
+        self._is_only_output = len(level.sample.y) == 1
+        if not self._is_only_output:
             order = label.argsort(kind="stable")
         self._grouped, node, label = order, node[order], label[order]
         starts = run_starts(label, node)
@@ -102,7 +103,7 @@ class _ClassTerms(Criterion):
     def _classes(self) -> ClassWeights:
         label, of_group, n_nodes = self._label, self._class, len(self._terms)
         n_classes, n_used = self._n_classes, None
-        if n_classes > _FEW_CLASSES and isinstance(self._grouped, slice):
+        if n_classes > _MOST_WITH_COMMON_CODES and self._is_only_output:
             n_used = np.bincount(self._node)
             of_group = np.arange(len(self._node)) - starts_of(n_used)[self._node]
             label, n_classes = of_group.repeat(self._group_sizes), max(n_used.max(), 2)

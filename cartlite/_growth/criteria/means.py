@@ -22,8 +22,8 @@ _CLASSES = np.arange(256)[:, None]
 _ABOVE_MINUS_ONE = -1 + 2.0**-53
 
 
-class Pooled(NamedTuple):
-    """How far each row's mean target exceeds its `y`, and each node's squares within its rows."""
+class Scatter(NamedTuple):
+    """How far each pool's mean exceeds its `y`, and each node's summed squares within pools."""
 
     excess: np.ndarray
     squares: np.ndarray
@@ -53,7 +53,7 @@ class _Residuals(Criterion):
     _scale: np.ndarray
 
     def _centre(
-        self, level: Level, weights: Weights, y: np.ndarray, pooled: Pooled | None = None
+        self, level: Level, weights: Weights, y: np.ndarray, scatter: Scatter | None = None
     ) -> np.ndarray:
         """Set the means and the channel, and return the residuals."""
         # Measuring from a first guess keeps the digits of targets that have a large offset.
@@ -61,13 +61,13 @@ class _Residuals(Criterion):
         if share is not None:
             guess += level.sum((y - level.spread(guess)) * share)
         residual = y - level.spread(guess)
-        if pooled is not None:
-            residual += pooled.excess
+        if scatter is not None:
+            residual += scatter.excess
         shift = _mean_of(level, weights, residual)
         residual -= level.spread(shift)
         weighted, reach = weights.times(residual), _TINY
-        if pooled is not None:
-            reach = reach + np.sqrt(pooled.squares)
+        if scatter is not None:
+            reach = reach + np.sqrt(scatter.squares)
         self._scale = _NARROW_SCALE / (level.sum(abs(weighted)) + reach)
         if share is not None:
             self._scale *= 1 << _SPARE_BITS
@@ -97,13 +97,13 @@ class SquaredError(_Residuals):
     """The variance. A head whose residuals sum to D gains ``D² / (w_head · w_rest)``, times w."""
 
     def __init__(
-        self, level: Level, weights: Weights, y: np.ndarray, pooled: Pooled | None = None
+        self, level: Level, weights: Weights, y: np.ndarray, scatter: Scatter | None = None
     ) -> None:
-        residual = self._centre(level, weights, y, pooled)
+        residual = self._centre(level, weights, y, scatter)
         residual *= residual
         impurity = _mean_of(level, weights, residual)
-        if pooled is not None:
-            impurity += pooled.squares / weights.total
+        if scatter is not None:
+            impurity += scatter.squares / weights.total
         self.summary = Summary(weights.total, impurity, [(_ALL, 0, self._mean)])
         self.risk = impurity * self._scale * self._scale
 

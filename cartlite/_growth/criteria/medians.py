@@ -43,7 +43,7 @@ class AbsoluteError(Criterion):
             for half in _halves(weights.total_units)
         )
         residual = y - level.spread(y.take(lower))
-        median = (y.take(lower) + y.take(upper)) / 2
+        median = (y.take(lower) + y.take(upper)) / 2 + 0.0  # the sum turns -0.0 into 0.0
         impurity = level.sum(abs(residual) * share)
         self.summary = Summary(weights.total, impurity, [(slice(None), 0, median)])
 

@@ -8,11 +8,10 @@ import numpy as np
 from cartlite._growth.class_weights import are_many
 from cartlite._growth.criteria.base import Criterion, MeanOfOutputs
 from cartlite._growth.criteria.classes import Entropy, EntropyTable, Gini
-from cartlite._growth.criteria.means import FewClassGini, Poisson, Pooled, SquaredError
+from cartlite._growth.criteria.means import FewClassGini, Poisson, Scatter, SquaredError
 from cartlite._growth.criteria.medians import AbsoluteError
 from cartlite._growth.level import Level, Weights
 from cartlite._growth.sample import Sample
-from cartlite._growth.settings import Settings
 
 #: Up to this many classes, Gini takes a channel for each. That is quicker for a few, and with
 #: weights it also resolves much lighter rows. Bins would rather have them share channels.
@@ -39,8 +38,8 @@ class Targets:
         Whether sums over a head are enough to score it.
     has_shares : bool
         Whether rows have weights that are not counts.
-    pools : tuple of two ndarrays, or None
-        The moments of the targets that each row pools.
+    moments : tuple of two ndarrays, or None
+        What `Pools.moments` makes of the targets behind each row, if rows pool several.
     """
 
     def __init__(self, sample: Sample, criterion: str, n_classes: np.ndarray) -> None:
@@ -49,7 +48,7 @@ class Targets:
         self.additive = criterion != "absolute_error"
         self.has_shares = sample.weight is not None
         self._few = _FEW_WEIGHTED_CLASSES if self.has_shares else _FEW_CLASSES
-        self.y, self._shift, self.pools = sample.y, 0, None
+        self.y, self._shift, self.moments = sample.y, 0, None
         if self.is_regression:
             present = sample.y.take(sample.rows, 1)
             largest = abs(present if sample.pools is None else sample.pools.y).max()
@@ -57,15 +56,9 @@ class Targets:
             self.y = np.zeros(sample.y.shape)
             self.y[:, sample.rows] = np.ldexp(present, self._shift)
             if sample.pools is not None:
-                self.pools = sample.pools.moments(self._shift)
+                self.moments = sample.pools.moments(self._shift)
         elif criterion != "gini":
             self._table = EntropyTable(0 if self.has_shares else int(sample.total_weight))
-
-    @staticmethod
-    def may_pool(settings: Settings, n_outputs: int) -> bool:
-        """Tell whether growth needs only the mean and the spread of targets that stay together."""
-        is_variance = settings.criterion == "squared_error" and n_outputs == 1
-        return is_variance and settings.monotonic_cst is None
 
     def expect_bins_alone(self) -> None:
         """Choose, of two forms of the same criterion, the one that is quicker for bins."""
@@ -80,9 +73,9 @@ class Targets:
 
     def _of_output(self, output: int, level: Level, weights: Weights) -> Criterion:
         y = self.y[output].take(level.rows)
-        if self.pools is not None:
-            excess, squares = (moment[level.rows] for moment in self.pools)
-            return SquaredError(level, weights, y, Pooled(excess, level.sum(squares)))
+        if self.moments is not None:
+            excess, squares = (moment[level.rows] for moment in self.moments)
+            return SquaredError(level, weights, y, Scatter(excess, level.sum(squares)))
         if self.is_regression:
             return _REGRESSION[self.criterion](level, weights, y)
         n_classes = int(self.n_classes[output])

@@ -16,9 +16,10 @@ _CELL, _FEW_FOR_CELLS = 2.6, 8
 #: With fractional weights classes share no channels, so each counts for this many.
 _WEIGHTED = 2.7
 #: Where cells list their classes: what an entry, a listed class and a class left out cost.
-_LISTED_ENTRY, _LISTED, _UNLISTED = 0.3, 1.2, 0.02
+_LISTED_ENTRY, _LISTED, _UNLISTED = 0.3, 1.0, 0.02
 #: Beyond this many classes, the tables of classes by nodes that bins need grow too large.
 _MOST_CLASSES = 256
+_NEVER = 1e9
 #: Entries for each 1 of a flag, since every row has room for as many as the fullest.
 _ENTRIES_OF_A_ONE = 1.5
 #: A column that is sorted again in each node that draws it, in a table without gaps and with.
@@ -35,7 +36,13 @@ _LEAF_ROWS_OF_CLASSES = 4
 def _cells_per_row(n_values: np.ndarray, n_rows: int, leaf_rows: float) -> np.ndarray:
     """Estimate the cells for each row. A node with fewer rows than values has nearly one each."""
     crowded_levels = np.maximum(np.log2(n_values / leaf_rows) - 1.3, 0.3)
-    return crowded_levels / (1.15 * np.log2(max(n_rows / leaf_rows, 2)))
+    at_root = np.minimum(n_values / n_rows, 1)
+    return np.maximum(crowded_levels / (1.15 * np.log2(max(n_rows / leaf_rows, 2))), at_root)
+
+
+def _effective_classes(label: np.ndarray) -> float:
+    """Return how many classes of equal size would have the Gini impurity of these labels."""
+    return float(1 / np.square(np.bincount(label) / len(label)).sum())
 
 
 class Costs:
@@ -50,11 +57,15 @@ class Costs:
 
         cells, by_classes = _cells_per_row(n_values, n_rows, leaf_rows), n_values * max(classes, 2)
         self._sorted, self._layout = 1 + glimpse.has_gaps, 1 + _ROWS_OF_CALLS / n_rows
-        if targets.lists_classes:  # a cell is taken to hold the square root of all classes
-            listed = _cells_per_row(n_values * n_classes**0.5, n_rows, leaf_rows)
+        if targets.lists_classes:
+            listed = _cells_per_row(
+                n_values * _effective_classes(targets.y[0].take(root.rows)), n_rows, leaf_rows
+            )
             self._entry, self._layout = _LISTED_ENTRY, self._layout / 2
-            self._binned = self._entry + _LISTED * listed + (1 + _UNLISTED * n_classes) * cells
-            self._binned[by_classes > _MOST_BY_CLASSES] = n_rows
+            self._binned = (
+                self._entry + _LISTED * listed * self._sorted + (1 + _UNLISTED * n_classes) * cells
+            )
+            self._binned[by_classes > _MOST_BY_CLASSES] = _NEVER
             self._has_few_levels = by_classes <= _MOST_LEVELS_BY_MANY_CLASSES
         else:
             self._entry = _ENTRY * max(classes / _FEW_FOR_ENTRIES, 1)

@@ -29,7 +29,7 @@ class OrderingKeys:
         if is_plain and (channel := criterion.first_channel()):  # which is summed anyway
             key = channel.values if weights.units is None else channel.values / weights.units.values
             # Where pools have equal means, their spread keeps rounding from ordering them.
-            slack = TINY if targets.pools is None else np.sqrt(criterion.risk)
+            slack = TINY if targets.moments is None else np.sqrt(criterion.risk)
             self._add_key(key, channel, slack)
             return
         for output, n_classes in enumerate(targets.n_classes):

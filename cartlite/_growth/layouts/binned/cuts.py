@@ -119,6 +119,7 @@ class CellCuts(OrderedCuts):
         return self._sign
 
     def n_rows(self) -> tuple[np.ndarray, np.ndarray]:
+        assert self._histogram.counted is None
         n_rest = self.spread(self.level.sizes)
         return self._counts, np.subtract(n_rest, self._counts, out=n_rest)
 

@@ -1,6 +1,7 @@
 """Numeric columns that are sorted afresh at every level, and so need not be moved.
 
-That takes fewer calls, which is what a tiny table costs.
+That takes fewer calls, which is what a tiny table costs. It also lets each node have its own
+columns, as in `drawn`. In a table with gaps, every column has two lanes.
 """
 
 from collections.abc import Callable
@@ -67,8 +68,10 @@ class ResortedColumns:
             keys[1::2] = keys[1::2] + 1 & self._gap_key  # which brings the gaps to the front
         positions, ranks = _sort_within_nodes(span, keys, self._key_bits)
         if self._keys is not self._ranks:
-            lanes = np.arange(len(keys)) >> self._has_gaps
-            ranks = read(self._ranks).take(positions + lanes[:, None] * len(span.node), mode="wrap")
+            read_as = np.arange(len(keys)) // (2 if self._has_gaps else 1)
+            ranks = read(self._ranks).take(
+                positions + read_as[:, None] * len(span.node), mode="wrap"
+            )
         if span.positions.start:
             positions += span.positions.start
         return RankedTile(search, span, positions, column, ranks, is_twin)
