@@ -124,9 +124,7 @@ class History:
         arrays = {name: marker.repeat(len(after)) for name, marker in NO_SPLIT.items()}
         if not self._splits:
             return arrays | _subset_arrays(None, after[:0], 1)
-        node = np.concatenate(
-            [n[part.node] for n, part in zip(numbers, self._splits, strict=False)]
-        )
+        node = np.concatenate([numbers[at][part.node] for at, part in enumerate(self._splits)])
         splits = Splits.join(self._splits)
         self._splits.clear()
         for name, values in self._describe(splits, node, after, weight, impurity):
@@ -179,13 +177,8 @@ def _subset_arrays(
     levels: SeenLevels | None, node: np.ndarray, n_nodes: int
 ) -> dict[str, np.ndarray]:
     """Return the tree's lists of category levels, given those of the splits at `node`."""
-    if levels is None:
-        start, code, goes_left = (
-            np.zeros(n_nodes + 1, np.int64),
-            np.zeros(0, np.intp),
-            np.zeros(0, bool),
-        )
-    else:
+    start, code, goes_left = np.zeros(n_nodes + 1, np.int64), node[:0].copy(), np.zeros(0, bool)
+    if levels is not None:
         sizes, starts = np.zeros((2, n_nodes), np.intp)
         sizes[node], starts[node] = levels.sizes, starts_of(levels.sizes)
         entries = ranges(starts, sizes)

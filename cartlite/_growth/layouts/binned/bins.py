@@ -4,7 +4,8 @@ import numpy as np
 
 from cartlite._growth.layouts.binned.coding import Coded
 from cartlite._growth.layouts.binned.flags import Flags
-from cartlite._growth.layouts.binned.histogram import SINKS, BinLists, sinks_in_turn
+from cartlite._growth.layouts.binned.histogram import BinLists
+from cartlite._growth.layouts.binned.slots import SINKS, sinks_in_turn
 from cartlite._growth.layouts.ranks import missing_rank, rank_dtype
 from cartlite._growth.layouts.root import Root
 from cartlite._segments import BLOCK, owners, ranges, slices, starts_of

@@ -8,15 +8,9 @@ from functools import cached_property
 import numpy as np
 
 from cartlite._growth.class_weights import ClassWeights
-from cartlite._growth.layouts.binned.histogram import SINKS, Histogram
-from cartlite._segments import (
-    owners,
-    prefix_sums,
-    ranges,
-    run_starts,
-    sizes_between,
-    sizes_of,
-)
+from cartlite._growth.layouts.binned.histogram import Histogram
+from cartlite._growth.layouts.binned.slots import SINKS
+from cartlite._segments import owners, prefix_sums, ranges, run_starts, sizes_between, sizes_of
 
 
 class ClassCells:
@@ -39,11 +33,9 @@ class ClassCells:
         bounds = prefix_sums(histogram.sizes[node] + SINKS)
         starts = np.empty(n_classes * n_nodes, np.int32)
         starts[groups] = bounds[:-1]
-        of_rows = np.multiply(classes.label[histogram.positions], n_nodes, dtype=np.intp)
-        of_rows += owners(histogram.n_rows)
-        table = histogram.sums_in_stretches(
-            classes.units, starts.take(of_rows, mode="wrap"), bounds
-        )
+        group = np.multiply(classes.label[histogram.positions], n_nodes, dtype=np.intp)
+        group += owners(histogram.n_rows)
+        table = histogram.sums_in_stretches(classes.units, starts.take(group, mode="wrap"), bounds)
 
         parts = table.astype(bool).nonzero()[0]
         sizes = sizes_between(parts.searchsorted(bounds))

@@ -2,50 +2,21 @@
 
 Rows list their bins by *labels*, which index their node's own list of bins. As nodes shrink, the
 lists drop the bins that are empty and the rows are relabelled, so no node pays for many more bins
-than it has rows. The first labels are *sinks*, for entries that no longer matter.
+than it has rows. The first labels are sinks.
 
 The first row of each node is its *anchor*. It carries minus the node's total on top of its own
 value, so every column sums to 0 in every node. A column with a single value there drops out by
 itself, and one running sum serves all the others.
 """
 
-from collections.abc import Callable
-from copy import copy
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
+from cartlite._growth.layouts.binned.slots import SINKS, Slots, empty_sinks, sinks_in_turn
 from cartlite._growth.level import ONE, Channel
 from cartlite._growth.search import Search
-from cartlite._segments import (
-    BLOCK,
-    owners,
-    prefix_sums,
-    run_starts,
-    sizes_between,
-    sizes_of,
-    slices,
-    starts_of,
-)
-
-#: Adding to one place again and again stalls, so there is more than one sink.
-SINKS = 2
-#: Below this many entries, a sparse matrix costs more than it saves.
-_FEW_ENTRIES = 10_000
-#: Copying this is several times quicker than making a matrix.
-_EMPTY_ROW = sparse.csr_array((1, 1))
-
-
-def sinks_in_turn(length: int, dtype: np.dtype) -> np.ndarray:
-    """Return labels that pass through the sinks again and again."""
-    word = np.arange(SINKS, dtype=dtype).view(f"u{SINKS * dtype.itemsize}")
-    return word.repeat(length // SINKS + 1).view(dtype)[:length]
-
-
-def _empty_sinks(sums: np.ndarray, starts: np.ndarray) -> None:
-    for nth in range(SINKS):
-        sums[nth:][starts] = 0
+from cartlite._segments import owners, prefix_sums, run_starts, sizes_between, sizes_of, starts_of
 
 
 class BinLists:
@@ -104,23 +75,24 @@ class Histogram:
 
     def __init__(self, lists: BinLists, search: Search, nodes: slice) -> None:
         level, channel = search.level, search.criterion.first_channel()
-        self.nodes, self._width, self.n_rows = nodes, lists.labels.shape[1], level.sizes[nodes]
+        self.nodes, width, self.n_rows = nodes, lists.labels.shape[1], level.sizes[nodes]
         first, stop = level.starts.item(nodes.start), level.ends.item(nodes.stop - 1)
         self.positions, self._anchors = slice(first, stop), level.starts[nodes] - first
         self._rows, self._sums = level.rows[first:stop], dict[Channel, np.ndarray]()
         self.derived: dict[Any, Any] = {}
         # The nodes' lists lie end to end, and each entry has its *slot* among them.
         bounds = prefix_sums(lists.lengths[nodes])
-        sinks, self._n_slots = bounds[:-1], bounds.item(-1)
-        self._slots = sinks.astype(np.int32).repeat(self.n_rows * self._width)
-        self._slots += lists.labels.take(self._rows, 0, mode="wrap").ravel()
+        sinks = bounds[:-1]
+        slot = sinks.astype(np.int32).repeat(self.n_rows * width)
+        slot += lists.labels.take(self._rows, 0, mode="wrap").ravel()
+        self._slots = Slots(slot, width, bounds.item(-1))
 
         self.counted = search.weights.counts
         self.totals = level.sizes if self.counted is None else self.counted.sums()
         counts = self.totals[nodes]
         self.tallied = channel if channel is not None and channel.is_narrow(counts) else None
-        tallies = self._add_up(self._row_tallies(counts))
-        _empty_sinks(tallies, sinks)
+        tallies = self._slots.add_up(self._row_tallies(counts))
+        empty_sinks(tallies, sinks)
         self._cells = tallies.astype(bool).nonzero()[0]
         self.tallies = tallies.take(self._cells, mode="wrap")
         self.bounds = self._cells.searchsorted(bounds)
@@ -158,7 +130,7 @@ class Histogram:
             if channel.totals is not None:
                 values = values.copy()
                 values[self._anchors] -= channel.totals[self.nodes]
-            self._sums[channel] = self._add_up(values).take(self._cells, mode="wrap")
+            self._sums[channel] = self._slots.add_up(values).take(self._cells, mode="wrap")
         return self._sums[channel]
 
     def sums_in_stretches(
@@ -168,18 +140,12 @@ class Histogram:
 
         Each row has the start of a stretch that holds its node's sinks and cells, and no anchor.
         """
-        label = self._new_labels(np.dtype(np.int32))
-
-        def place(rows: slice, slots: np.ndarray) -> np.ndarray:
-            places = label.take(slots, mode="wrap")
-            places += starts[rows].repeat(self._width)
-            return places
-
-        values = (
-            np.ones(len(starts), np.int32) if channel is None else channel.values[self.positions]
-        )
-        table = self._add_up(values, place, bounds.item(-1))
-        _empty_sinks(table, bounds[:-1])
+        slot, width = self._new_labels(np.dtype(np.int32)), self._slots.width
+        slot += starts.repeat(width)
+        ones = np.ones(len(starts), np.int32)
+        values = ones if channel is None else channel.values[self.positions]
+        table = Slots(slot, width, bounds.item(-1)).add_up(values)
+        empty_sinks(table, bounds[:-1])
         return table
 
     def columns(self, column_of_bin: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -190,54 +156,20 @@ class Histogram:
 
     def keep(self, cells: np.ndarray) -> None:
         """Leave out all other cells, which must be those of whole columns of their nodes."""
-        self._cells, self.tallies, self.bins = (
-            self._cells[cells],
-            self.tallies[cells],
-            self.bins[cells],
-        )
+        self._cells, self.bins = self._cells[cells], self.bins[cells]
+        self.tallies = self.tallies[cells]
         self.bounds = cells.searchsorted(self.bounds)
         self.sizes = sizes_between(self.bounds)
 
     def relabel(self, labels: np.ndarray) -> None:
         """Rewrite the labels of these rows, for lists that hold the sinks and the cells alone."""
-        of_slot = self._new_labels(labels.dtype)
-        whole_row = np.dtype((np.void, self._width * labels.itemsize))  # which is copied sooner
-        for rows, slots in self._blocks(BLOCK):
-            new = of_slot.take(slots, mode="wrap")
-            labels.view(whole_row).put(self._rows[rows], new.view(whole_row))
+        whole_row = np.dtype((np.void, labels.shape[1] * labels.itemsize))  # which is copied sooner
+        labels.view(whole_row).put(self._rows, self._new_labels(labels.dtype).view(whole_row))
 
     def _new_labels(self, dtype: np.dtype) -> np.ndarray:
-        """Return the label of each slot in a list of the sinks and the cells alone."""
-        of_slot = sinks_in_turn(self._n_slots, dtype)
+        """Return the label of each entry in a list of the sinks and the cells alone."""
+        of_slot = sinks_in_turn(self._slots.length, dtype)
         of_cells = np.arange(SINKS, SINKS + len(self._cells))
         of_cells -= self.bounds[:-1].repeat(self.sizes)
         of_slot[self._cells] = of_cells.astype(dtype)
-        return of_slot
-
-    def _blocks(self, n_entries: int) -> list[tuple[slice, np.ndarray]]:
-        """Return the rows of each block of about this many entries, and their slots."""
-        width = self._width
-        blocks = slices(len(self._rows), n_entries // width)
-        return [(rows, self._slots[rows.start * width : rows.stop * width]) for rows in blocks]
-
-    def _add_up(
-        self,
-        values: np.ndarray,
-        place: Callable[[slice, np.ndarray], np.ndarray] = lambda _, slots: slots,
-        length: int = 0,
-    ) -> np.ndarray:
-        """Sum a value for each row in its slots, or in other places of a table of some length."""
-        length = length or self._n_slots
-        if len(self._slots) < _FEW_ENTRIES:
-            total, places = np.zeros(length, values.dtype), place(slice(None), self._slots)
-            np.add.at(total, places.astype(np.intp), values.repeat(self._width))
-            return total
-        # A sparse row adds up its repeated entries as it expands, twice as fast as `add.at`.
-        row = copy(_EMPTY_ROW)
-        row.resize(1, length)
-        for rows, slots in self._blocks(max(BLOCK, 4 * length)):
-            row.data, row.indices = values[rows].repeat(self._width), place(rows, slots)
-            row.indptr = np.array([0, len(slots)], np.int32)
-            part = row.toarray()[0]
-            total = np.add(total, part, out=part) if rows.start else part
-        return total
+        return self._slots.look_up(of_slot)
