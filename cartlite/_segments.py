@@ -58,6 +58,11 @@ def ranges(starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     return positions
 
 
+def stable_order(keys: np.ndarray) -> np.ndarray:
+    """Return a stable argsort of int64 keys below 2**31, by the far quicker plain sort."""
+    return np.sort((keys << 32) + np.arange(len(keys))) & (1 << 32) - 1
+
+
 def prefix_sums(values: np.ndarray) -> np.ndarray:
     """Return int64 sums with ``sums[j] - sums[i] == values[i:j].sum()``, even if they wrap."""
     sums = np.empty(len(values) + 1, np.int64)

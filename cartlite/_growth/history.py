@@ -11,7 +11,15 @@ from cartlite._growth.monotonic import clip_values
 from cartlite._growth.sample import Sample
 from cartlite._growth.settings import TIE
 from cartlite._growth.splits import SeenLevels, Splits
-from cartlite._segments import BLOCK, prefix_sums, ranges, slices, slices_up_to, starts_of
+from cartlite._segments import (
+    BLOCK,
+    prefix_sums,
+    ranges,
+    slices,
+    slices_up_to,
+    stable_order,
+    starts_of,
+)
 from cartlite._tree import NO_SPLIT, Tree, midpoint
 
 #: A difference below this share of what it is taken from is rounding error.
@@ -94,10 +102,9 @@ class History:
         offsets, sizes = _joined(self._places)
         # Nodes of equal offset lie on one path and were recorded from the top down, so a stable
         # sort by offset puts them in order.
-        turn = np.arange(len(offsets))
-        order = np.sort((offsets << 32) + turn) & (1 << 32) - 1
+        order = stable_order(offsets)
         number = np.empty_like(order)
-        number[order] = turn
+        number[order] = np.arange(len(order))
         before = prefix_sums(np.bincount(offsets, minlength=sizes.item(0)))
         after = before[(offsets + sizes)[order]]
         return order, [number[batch] for batch in slices_up_to(ends)], after

@@ -10,7 +10,15 @@ import numpy as np
 from cartlite._growth.class_weights import ClassWeights
 from cartlite._growth.layouts.binned.histogram import Histogram
 from cartlite._growth.layouts.binned.slots import SINKS
-from cartlite._segments import owners, prefix_sums, ranges, run_starts, sizes_between, sizes_of
+from cartlite._segments import (
+    owners,
+    prefix_sums,
+    ranges,
+    run_starts,
+    sizes_between,
+    sizes_of,
+    stable_order,
+)
 
 
 class ClassCells:
@@ -63,8 +71,7 @@ class ClassCells:
     @cached_property
     def _by_cell(self) -> tuple[np.ndarray, np.ndarray]:
         """The parts in order of cell, and the bounds of each cell among them."""
-        order = np.sort((self.cell << 32) + np.arange(len(self.cell))) & (1 << 32) - 1
-        return order, prefix_sums(np.bincount(self.cell, minlength=self._n_cells))
+        return stable_order(self.cell), prefix_sums(np.bincount(self.cell, minlength=self._n_cells))
 
     def in_lanes(self, first: np.ndarray, gaps: np.ndarray | None) -> tuple[np.ndarray, ...]:
         """Return for each part its class's weight in earlier cells, its units, totals and cell.
